@@ -1,0 +1,79 @@
+//! Arguments, files and exit codes.
+
+mod io;
+mod status;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use clap::Parser;
+
+use crate::diag::Source;
+pub use io::{Io, write_atomically};
+pub use status::{Exit, Failure, Outcome};
+
+/// Read, transform, test, run and compile Mesa's NIR shader IR
+#[derive(Parser)]
+#[command(name = "nirt", version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {}
+
+/// Runs the process's command line on its standard streams.
+pub fn main() -> ExitCode {
+    let (mut stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
+    let mut io = Io {
+        color_stdout: AutoStream::choice(&stdout) != ColorChoice::Never,
+        color_stderr: AutoStream::choice(&stderr) != ColorChoice::Never,
+        stdin: &mut std::io::stdin(),
+        stdout: &mut stdout,
+        stderr: &mut stderr,
+    };
+    let args: Vec<OsString> = std::env::args_os().collect();
+    ExitCode::from(run(&args, &mut io) as u8)
+}
+
+/// Runs one command line, whose first word is the program's name.
+pub fn run(args: &[OsString], io: &mut Io) -> Exit {
+    let outcome = dispatch(args, io).and_then(|exit| {
+        io.stdout.flush()?;
+        Ok(exit)
+    });
+    outcome.unwrap_or_else(|failure| {
+        if let Some(diagnostic) = &failure.diagnostic {
+            io.report(&Source::default(), diagnostic);
+        }
+        failure.exit
+    })
+}
+
+fn dispatch(args: &[OsString], io: &mut Io) -> Outcome {
+    let arguments = match Arguments::try_parse_from(args) {
+        Ok(arguments) => arguments,
+        Err(error) => return print_clap_message(&error, io),
+    };
+    match arguments.command {
+        None => Ok(Exit::Success),
+    }
+}
+
+/// Prints help, the version or a usage error.
+fn print_clap_message(error: &clap::Error, io: &mut Io) -> Outcome {
+    let (stream, color, exit): (&mut dyn std::io::Write, _, _) = if error.use_stderr() {
+        (io.stderr, io.color_stderr, Exit::Usage)
+    } else {
+        (io.stdout, io.color_stdout, Exit::Success)
+    };
+    let message = error.render();
+    if color {
+        write!(stream, "{}", message.ansi())?;
+    } else {
+        write!(stream, "{message}")?;
+    }
+    Ok(exit)
+}

@@ -1,0 +1,8 @@
+//! Read, transform, test, run and compile Mesa's NIR shader IR.
+//!
+//! The modules are layered: each imports only those above it in
+//! `docs/architecture.md`.
+
+pub mod diag;
+
+pub mod cli;
