@@ -4,5 +4,7 @@
 //! `docs/architecture.md`.
 
 pub mod diag;
+pub mod num;
+pub mod ops;
 
 pub mod cli;

@@ -1,0 +1,38 @@
+//! Two's-complement integers of 1 to 64 bits.
+
+/// The lowest `bits` bits set, for 0 to 64 bits.
+#[inline(always)]
+pub const fn mask(bits: u8) -> u64 {
+    if bits >= 64 { u64::MAX } else { (1 << bits) - 1 }
+}
+
+/// The lowest `bits` bits of `value`.
+#[inline(always)]
+pub const fn truncate(value: u64, bits: u8) -> u64 {
+    value & mask(bits)
+}
+
+/// Reads the lowest `bits` bits of `value`, at least one, as a signed integer.
+#[inline(always)]
+pub const fn sign_extend(value: u64, bits: u8) -> i64 {
+    let unused = 64u32.wrapping_sub(bits as u32);
+    (value.wrapping_shl(unused) as i64).wrapping_shr(unused)
+}
+
+/// The highest bit of a value of this width.
+#[inline(always)]
+pub const fn sign_bit(bits: u8) -> u64 {
+    mask(bits) ^ (mask(bits) >> 1)
+}
+
+/// The largest signed integer of this width.
+#[inline(always)]
+pub const fn int_max(bits: u8) -> i64 {
+    (mask(bits) >> 1) as i64
+}
+
+/// The smallest signed integer of this width.
+#[inline(always)]
+pub const fn int_min(bits: u8) -> i64 {
+    !int_max(bits)
+}
