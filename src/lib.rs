@@ -3,6 +3,7 @@
 //! The modules are layered: each imports only those above it in
 //! `docs/architecture.md`.
 
+pub mod amd;
 pub mod case;
 pub mod diag;
 pub mod num;

@@ -1,0 +1,137 @@
+//! The opcode table.
+
+/// Declares one section of the table: a constant and a row for each opcode.
+///
+/// A group gives the row that its members share, `=>`, and their names, each followed by whatever
+/// sets it apart.
+macro_rules! opcodes {
+    (section $section:literal; $($shared:expr => {
+        $($id:ident $(.$method:ident($($argument:expr),*))*),* $(,)?
+    })*) => {
+        #[allow(non_camel_case_types)]
+        enum Position { $($($id,)*)* }
+
+        #[allow(non_upper_case_globals)]
+        pub(super) mod constants {
+            use super::super::Opcode;
+            $($(pub const $id: Opcode = Opcode::new($section, super::Position::$id as u16);)*)*
+        }
+
+        pub(super) static ROWS: &[OpcodeInfo] = &[$($({
+            $shared.named(stringify!($id)) $(.$method($($argument),*))*
+        },)*)*];
+    };
+}
+
+mod compare;
+mod graphics;
+mod info;
+mod lds;
+mod memory;
+mod scalar;
+mod vector;
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use super::Target;
+pub use info::{
+    AtomicOp, Class, Condition, Encoding, Flags, OpcodeInfo, Operation, Part, Sampling, Slot,
+    Transfer, Type,
+};
+
+/// Every opcode, under its name on the newest target that has it: `op::v_add_f32`.
+pub mod op {
+    pub use super::compare::constants::*;
+    pub use super::graphics::constants::*;
+    pub use super::lds::constants::*;
+    pub use super::memory::constants::*;
+    pub use super::scalar::constants::*;
+    pub use super::vector::constants::*;
+}
+
+static SECTIONS: [&[OpcodeInfo]; 6] =
+    [scalar::ROWS, vector::ROWS, compare::ROWS, lds::ROWS, memory::ROWS, graphics::ROWS];
+
+/// One operation, whatever each target calls it. Its constants in [`op`] also work as patterns.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Opcode(u16);
+
+impl Opcode {
+    const ROW_BITS: u32 = 10;
+
+    const fn new(section: u16, row: u16) -> Self {
+        Self(section << Self::ROW_BITS | row)
+    }
+
+    pub fn info(self) -> &'static OpcodeInfo {
+        let (section, row) = (self.0 >> Self::ROW_BITS, self.0 % (1 << Self::ROW_BITS));
+        &SECTIONS[usize::from(section)][usize::from(row)]
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..SECTIONS.len() as u16).flat_map(Self::section)
+    }
+
+    fn section(section: u16) -> impl Iterator<Item = Self> {
+        (0..SECTIONS[usize::from(section)].len() as u16).map(move |row| Self::new(section, row))
+    }
+
+    pub fn exists_on(self, target: Target) -> bool {
+        self.info().name(target).is_some()
+    }
+
+    /// The opcode that `target` calls `name`, which has no `_e32` or other suffix.
+    pub fn from_name(name: &str, target: Target) -> Option<Self> {
+        static BY_NAME: [OnceLock<FxHashMap<&str, Opcode>>; 4] = [const { OnceLock::new() }; 4];
+        let by_name = BY_NAME[target as usize].get_or_init(|| {
+            Self::all().filter_map(|opcode| Some((opcode.info().name(target)?, opcode))).collect()
+        });
+        by_name.get(name).copied()
+    }
+
+    /// The opcodes of a family: those of `target` with this encoding and meaning.
+    ///
+    /// For an LDS atomic, the one without a result comes first.
+    pub fn family(
+        target: Target,
+        encoding: Encoding,
+        operation: Operation,
+    ) -> impl Iterator<Item = Self> {
+        let member = match encoding {
+            Encoding::Vopc => op::v_cmp_f_f32,
+            Encoding::Ds => op::ds_load_b32,
+            Encoding::Image => op::image_load,
+            _ if encoding.is_vector_memory() => op::buffer_load_b32,
+            _ => op::s_nop,
+        };
+        Self::section(member.0 >> Self::ROW_BITS).filter(move |opcode| {
+            let info = opcode.info();
+            info.operation == operation
+                && info.encoding(target) == encoding
+                && opcode.exists_on(target)
+        })
+    }
+
+    /// `v_cmp_*`, or `v_cmpx_*` if it `writes_exec`. Unsigned types are `B16`, `B32` and `B64`.
+    pub fn vector_compare(condition: Condition, ty: Type, writes_exec: bool) -> Option<Self> {
+        Self::family(Target::Gfx900, Encoding::Vopc, Operation::Compare(condition)).find(|opcode| {
+            let info = opcode.info();
+            info.sources()[0].ty == ty && info.has(Flags::WRITES_EXEC) == writes_exec
+        })
+    }
+
+    /// `s_cmp_*`.
+    pub fn scalar_compare(condition: Condition, ty: Type) -> Option<Self> {
+        Self::family(Target::Gfx900, Encoding::Sopc, Operation::Compare(condition))
+            .find(|opcode| opcode.info().sources()[0].ty == ty)
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.info().id)
+    }
+}

@@ -1,0 +1,3 @@
+//! The AMD back end, and the emulator that checks it.
+
+pub mod isa;

@@ -1,0 +1,4 @@
+//! Every Rust test, in one binary so that it links once.
+
+mod isa;
+mod llvm;
