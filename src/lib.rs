@@ -6,6 +6,8 @@
 pub mod amd;
 pub mod case;
 pub mod diag;
+pub mod filecheck;
+pub mod lit;
 pub mod num;
 pub mod ops;
 

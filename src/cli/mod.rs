@@ -1,7 +1,10 @@
 //! Arguments, files and exit codes.
 
+mod check;
 mod io;
+mod llvm_flags;
 mod status;
+mod test;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -22,7 +25,10 @@ struct Arguments {
 }
 
 #[derive(clap::Subcommand)]
-enum Command {}
+enum Command {
+    Check(check::Arguments),
+    Test(test::Arguments),
+}
 
 /// Runs the process's command line on its standard streams.
 pub fn main() -> ExitCode {
@@ -53,11 +59,16 @@ pub fn run(args: &[OsString], io: &mut Io) -> Exit {
 }
 
 fn dispatch(args: &[OsString], io: &mut Io) -> Outcome {
+    if let Some(own) = check::own_arguments(args) {
+        return check::run(own, io);
+    }
     let arguments = match Arguments::try_parse_from(args) {
         Ok(arguments) => arguments,
         Err(error) => return print_clap_message(&error, io),
     };
     match arguments.command {
+        Some(Command::Check(arguments)) => arguments.run(io),
+        Some(Command::Test(arguments)) => arguments.run(&run, io),
         None => Ok(Exit::Success),
     }
 }
