@@ -4,6 +4,7 @@
 //! `docs/architecture.md`.
 
 pub mod amd;
+pub mod bless;
 pub mod case;
 pub mod diag;
 pub mod filecheck;

@@ -56,7 +56,7 @@ pub struct Arguments {
     enable_var_scope: bool,
     /// Accept an empty input
     #[arg(long)]
-    allow_empty: bool,
+    pub(super) allow_empty: bool,
     /// Accept a prefix that has no directive
     #[arg(long)]
     allow_unused_prefixes: bool,

@@ -29,6 +29,12 @@ pub const SUFFIXES: [(&str, Kind); 6] = [
     ("LABEL", Kind::Label),
 ];
 
+impl Kind {
+    pub fn suffix(self) -> Option<&'static str> {
+        SUFFIXES.iter().find(|(_, kind)| *kind == self).map(|&(name, _)| name)
+    }
+}
+
 /// A directive as it is written.
 #[derive(Clone, Copy, Debug)]
 pub struct Written<'a> {

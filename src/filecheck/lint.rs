@@ -15,7 +15,8 @@ const TAGS: &str = "RUN COM DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RET
 
 /// Words after which a directive's name is the subject of a sentence.
 const PROSE: &str = "line lines directive directives prefix prefixes pattern patterns is are and \
-    or that the can cannot must does would will has have above below here";
+    or that the can cannot must does would will has have above below here \
+    never always only also alone needs means matches works fails should may";
 
 /// The first word of a comment.
 #[derive(Clone, Copy)]
@@ -44,7 +45,7 @@ impl Opening<'_> {
     /// What follows the colon, with any modifiers skipped.
     fn pattern(&self) -> Option<&[u8]> {
         let mut rest = self.rest;
-        if rest.starts_with(b"{") {
+        if rest.starts_with(b"{") && !rest.starts_with(b"{{") {
             take_while(&mut rest, |&byte| byte != b':');
         }
         rest.strip_prefix(b":")
@@ -216,14 +217,19 @@ fn meant_suffix(tail: &str) -> Option<String> {
 pub fn orphan_directives(file: &Source, active: &[&str]) -> Vec<Diagnostic> {
     let mut seen: FxHashSet<&str> = active.iter().copied().collect();
     let mut orphans = Vec::new();
-    for opening in lines(file.text.as_bytes()).flat_map(|(_, line)| openings(line)) {
+    // What follows a directive is its pattern, even where it looks like another.
+    let is_other = |opening: &Opening| {
+        let prefix = split_suffix(opening.word).0;
+        opening.pattern().is_none() || !(active.contains(&prefix) || is_listed(TAGS, prefix))
+    };
+    let suspects = |(_, line)| openings(line).take_while(is_other);
+    for opening in lines(file.text.as_bytes()).flat_map(suspects) {
         let Some(pattern) = opening.pattern() else { continue };
         let (prefix, suffix) = split_suffix(opening.word);
         let is_capitals = prefix.starts_with(|c: char| c.is_ascii_uppercase())
             && !prefix.contains(|c: char| c.is_ascii_lowercase());
         let is_likely = opening.marked && !active.is_empty() && !pattern.is_empty();
         let is_directive = is_capitals
-            && !is_listed(TAGS, prefix)
             && (prefix.starts_with("CHECK")
                 || !suffix.is_empty()
                 || (is_likely && !is_sentence(pattern)));

@@ -26,9 +26,11 @@ mod text;
 mod variables;
 
 pub use checks::Checks;
+pub(crate) use directive::{Kind, Scanner};
 pub use dump::{DUMP_LEGEND, DumpFilter};
 pub use error::Refusal;
 pub use lint::{named_prefixes, orphan_directives};
+pub(crate) use pattern::MAX_BACK_REFERENCE;
 pub use regex::{Regex, RegexError, TooCostly};
 pub use report::Report;
 pub use text::Text;

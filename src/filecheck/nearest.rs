@@ -88,7 +88,8 @@ fn differences(expected: &str, line: &str, line_start: usize) -> Vec<(Range<usiz
 fn tokens(mut text: &str) -> Vec<&str> {
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
-        let word = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+        let word =
+            text.find(|c: char| !c.is_alphanumeric() && !"_%".contains(c)).unwrap_or(text.len());
         let (token, rest) = text.split_at(word.max(first.len_utf8()));
         tokens.push(token);
         text = rest;

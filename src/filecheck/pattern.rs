@@ -11,7 +11,7 @@ use super::text::{eat, is_blank};
 use super::variables::{Names, Values, Variable, take_name};
 
 /// The highest group that a back-reference can name.
-const MAX_BACK_REFERENCE: usize = 9;
+pub const MAX_BACK_REFERENCE: usize = 9;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Piece<'a> {

@@ -9,6 +9,8 @@ use memchr::memmem::Finder;
 use super::Options;
 use crate::diag::Source;
 
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
 /// A check file or an input, with `\n` for `\r\n` and, unless whitespace is strict, one space for
 /// each run of spaces and tabs.
 #[derive(Debug)]
@@ -21,6 +23,10 @@ pub struct Text {
 impl Text {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>, options: &Options) -> Self {
         let mut bytes = bytes.into();
+        // To LLVM, a byte order mark is part of the first line.
+        if !options.lenient && bytes.starts_with(BOM) {
+            bytes.drain(..BOM.len());
+        }
         let has_oddities = memchr::memchr2(b'\r', b'\t', &bytes).is_some();
         if has_oddities {
             remove_runs(&mut bytes, b"\r\n", |_| 0..1);

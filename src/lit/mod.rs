@@ -74,7 +74,8 @@ pub struct Job {
 /// The commands that the embedding program supplies.
 pub trait Tools {
     /// Runs `nirt` or `FileCheck`, as `words[0]` says, and gives its exit status.
-    fn run(&mut self, words: &[String], streams: Streams) -> i32;
+    /// `is_negated` says that the test expects the command to fail.
+    fn run(&mut self, words: &[String], is_negated: bool, streams: Streams) -> i32;
 
     /// Finds faults in a test that running it does not show, given its RUN lines before and
     /// after substitution.

@@ -64,6 +64,8 @@ pub struct TestResult {
     pub(super) cause_start: usize,
     /// What blessing changed in the test, as a unified diff.
     pub changes: String,
+    /// Whether blessing passed over checks that were written by hand.
+    pub kept_hand_written: bool,
     pub elapsed: Duration,
 }
 
@@ -75,6 +77,7 @@ impl TestResult {
             output,
             cause_start: 0,
             changes: String::new(),
+            kept_hand_written: false,
             elapsed: Duration::ZERO,
         }
     }

@@ -206,12 +206,13 @@ impl<'a> Shell<'a> {
             Abort::fail(format!("cannot enter {}: {error}", self.folder.display()))
         })?;
         let environment = call.environment.as_ref().unwrap_or(&self.environment).clone();
-        self.program(&words, &environment, plumbing)
+        self.program(&words, call.negations.len() % 2 == 1, &environment, plumbing)
     }
 
     fn program(
         &mut self,
         words: &[String],
+        is_negated: bool,
         environment: &Environment,
         plumbing: &mut Plumbing,
     ) -> Result<Status, Abort> {
@@ -229,7 +230,8 @@ impl<'a> Shell<'a> {
             && (environment.is_unchanged()
                 || (name == "FileCheck" && !environment.changes("FILECHECK_OPTS")))
         {
-            let run = || plumbing.with_streams(|streams| self.tools.run(words, streams));
+            let run =
+                || plumbing.with_streams(|streams| self.tools.run(words, is_negated, streams));
             return Ok(catch_unwind(AssertUnwindSafe(run)).map_or(Status::Crashed, Status::Exited));
         }
         let program = match is_tool {

@@ -1,5 +1,6 @@
 //! `nirt test`.
 
+mod bless;
 mod progress;
 mod watch;
 mod worker;
@@ -79,6 +80,12 @@ pub struct Arguments {
     /// Pass over misspelt directives and unused prefixes, as LLVM does
     #[arg(long)]
     lenient: bool,
+    /// Write or refresh the tests' CHECK lines from their output, and show what changed
+    #[arg(long)]
+    bless: bool,
+    /// Let --bless also replace checks that were written by hand
+    #[arg(long, requires = "bless")]
+    force: bool,
     /// Run tests again whenever they or this program change
     #[arg(long)]
     watch: bool,
@@ -127,7 +134,11 @@ impl Arguments {
             search_path: self.path.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
             timeout: self.timeout.filter(|limit| !limit.is_zero()),
             lenient: self.lenient,
-            bless: Bless::Never,
+            bless: match (self.bless, self.force) {
+                (false, _) => Bless::Never,
+                (true, false) => Bless::Generated,
+                (true, true) => Bless::Always,
+            },
         })
     }
 
@@ -211,7 +222,9 @@ impl Arguments {
         if let Some(limit) = self.timeout {
             words.extend(["--timeout".to_owned(), limit.as_secs_f64().to_string()]);
         }
-        words.extend(self.lenient.then(|| "--lenient".to_owned()));
+        let switches =
+            [(self.lenient, "--lenient"), (self.bless, "--bless"), (self.force, "--force")];
+        words.extend(switches.iter().filter(|(is_on, _)| *is_on).map(|&(_, flag)| flag.to_owned()));
         words.push(format!("{}{test}", if test.starts_with('-') { "./" } else { "" }));
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }

@@ -70,7 +70,12 @@ impl<'a> Progress<'a> {
         let mut parts: Vec<_> =
             counts.iter().map(|(code, count)| format!("{count} {}", code.participle())).collect();
         let blessed = results.iter().filter(|result| !result.changes.is_empty()).count();
-        let others = [(blessed, "rewritten"), (self.total - results.len(), "not run")];
+        let kept = results.iter().filter(|result| result.kept_hand_written).count();
+        let others = [
+            (blessed, "rewritten"),
+            (kept, "with hand-written checks kept"),
+            (self.total - results.len(), "not run"),
+        ];
         parts.extend(
             others
                 .iter()
