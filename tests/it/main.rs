@@ -1,6 +1,8 @@
 //! Every Rust test, in one binary so that it links once.
 
+mod bless;
 mod filecheck;
+mod filecheck_differential;
 mod isa;
 mod lit;
 mod llvm;
