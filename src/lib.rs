@@ -4,12 +4,16 @@
 //! `docs/architecture.md`.
 
 pub mod amd;
+pub mod analysis;
 pub mod bless;
 pub mod case;
 pub mod diag;
 pub mod filecheck;
+pub mod ir;
 pub mod lit;
+pub mod names;
 pub mod num;
 pub mod ops;
+pub mod passes;
 
 pub mod cli;

@@ -12,6 +12,7 @@ mod types;
 
 use smallvec::SmallVec;
 
+use super::name_table::NameTable;
 use crate::num::FloatModes;
 pub use operand::AluContext;
 pub use table::AluOp;
@@ -68,14 +69,8 @@ impl AluOp {
 
     /// The operation with this name.
     pub fn from_name(name: &str) -> Option<Self> {
-        let mut slot = first_slot(name);
-        loop {
-            let op = BY_NAME[slot]?;
-            if op.name() == name {
-                return Some(op);
-            }
-            slot = (slot + 1) % NAME_SLOTS;
-        }
+        static BY_NAME: NameTable = NameTable::new(&NAMES);
+        BY_NAME.find(name).map(|position| Self::ALL[position])
     }
 
     /// The operation that gathers this many scalars into a vector.
@@ -188,29 +183,12 @@ impl std::fmt::Display for AluOp {
     }
 }
 
-const NAME_SLOTS: usize = 2048;
-
-/// An open-addressed table, filled in at compile time.
-static BY_NAME: [Option<AluOp>; NAME_SLOTS] = {
-    let mut slots = [None; NAME_SLOTS];
+const NAMES: [&str; AluOp::ALL.len()] = {
+    let mut names = [""; AluOp::ALL.len()];
     let mut index = 0;
-    while index < AluOp::ALL.len() {
-        let mut slot = first_slot(table::INFOS[index].name);
-        while slots[slot].is_some() {
-            slot = (slot + 1) % NAME_SLOTS;
-        }
-        slots[slot] = Some(AluOp::ALL[index]);
+    while index < names.len() {
+        names[index] = table::INFOS[index].name;
         index += 1;
     }
-    slots
+    names
 };
-
-const fn first_slot(name: &str) -> usize {
-    let mut hash = 0u32;
-    let mut rest = name.as_bytes();
-    while let [byte, tail @ ..] = rest {
-        hash = (hash ^ *byte as u32).wrapping_mul(0x9e37_79b1);
-        rest = tail;
-    }
-    (hash >> 16) as usize % NAME_SLOTS
-}

@@ -1,0 +1,28 @@
+//! Passes, and the driver that runs them.
+//!
+//! A new pass is a file with a `PASS` constant, a line in its folder's `PASSES`, and a test.
+
+pub mod barriers;
+mod driver;
+pub mod scalar;
+
+pub use driver::{
+    Context, Observer, OptionKind, Options, Pass, PassOption, Pipeline, PipelineError, Registry,
+    Report, Run, Settings, Step,
+};
+
+/// The passes that every back end may use, under their headings.
+const GROUPS: &[(&str, &[&Pass])] = &[
+    ("Barriers", barriers::PASSES),
+    //
+    ("Values", scalar::PASSES),
+];
+
+impl Registry {
+    /// The passes of this module.
+    pub fn standard() -> Self {
+        let mut registry = Self::default();
+        GROUPS.iter().for_each(|(heading, passes)| registry.add(heading, passes));
+        registry
+    }
+}
