@@ -55,7 +55,7 @@ impl<'a> Scope<'a> {
     /// The block that `line` starts.
     pub fn block_of(line: &str) -> Option<Range<usize>> {
         let range = words(line).find(|word| is_block(&line[word.clone()]))?;
-        let is_label = line[range.end..].starts_with([':', '(']);
+        let is_label = matches!(line[range.end..].chars().next(), None | Some(':' | '('));
         match line[..range.start].trim() {
             "block" | "con block" | "div block" => Some(range),
             "" if is_label => Some(range),

@@ -12,6 +12,8 @@ use super::text::{Text, lossy};
 use super::variables::Values;
 use crate::diag::{Diagnostic, Severity, Span, plural};
 
+const MAX_REMARKS: usize = 1000;
+
 #[derive(Clone, Debug)]
 pub(super) enum Finding {
     Matched(Range<usize>),
@@ -121,7 +123,9 @@ impl Report<'_> {
     /// [`verbosity`]: super::Options::verbosity
     pub fn render(&self, remarks: bool, color: bool) -> String {
         let mut out = String::new();
-        for event in self.events.iter().filter(|event| remarks || event.finding.is_error()) {
+        let mut wanted = if remarks { 0..MAX_REMARKS } else { 0..0 };
+        for event in self.events.iter().filter(|e| e.finding.is_error() || wanted.next().is_some())
+        {
             out += &self.about_directive(event).render(self.checks.file.source(), color);
             if let Some(diagnostic) = self.about_input(event) {
                 out += &diagnostic.render(self.input.source(), color);
@@ -131,6 +135,9 @@ impl Report<'_> {
         let explained = self.events.iter().filter(|event| event.finding.is_error()).count();
         if explained < self.failures {
             out += &format!("... and {}\n", plural(self.failures - explained, "more failure"));
+        }
+        if remarks && self.events.len() - explained > MAX_REMARKS {
+            out += "... and more remarks, which `--dump-input=always` shows\n";
         }
         out
     }

@@ -137,6 +137,8 @@ fn captures(rng: &mut Rng) -> Case {
     let start = if rng.bool() { 0 } else { rng.usize(..text.len()) };
     let guess = &text[start..rng.usize(start..=text.len())];
     let (first, second, again) = (regex(rng, 1), regex(rng, 1), pick(rng, &["", "", "[[X]]"]));
+    // LLVM wants the `^` of a group to hold again at a back-reference to it.
+    let again = if first.replace("[^", "").contains('^') { "" } else { again };
     let checks = format!("CHECK: [[X:{first}]]{{{{{second}}}}}{again}\nCHECK: <[[X]]>\n");
     Case { checks, input: format!("{text}\n<{guess}>\n"), flags: Vec::new() }
 }

@@ -3,6 +3,7 @@
 
 mod bracket;
 mod haystack;
+mod opening;
 mod parse;
 mod program;
 mod search;

@@ -23,6 +23,10 @@ impl ByteSet {
         self.0[usize::from(byte >> 6)] >> (byte & 63) & 1 != 0
     }
 
+    pub fn bytes(self) -> impl Iterator<Item = u8> {
+        (0..=u8::MAX).filter(move |&byte| self.contains(byte))
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
@@ -202,32 +206,6 @@ impl Program {
             .filter(|item| self.code[item.clone()].iter().any(matters))
             .reduce(|first, last| first.start..last.end)
             .unwrap_or_default()
-    }
-
-    /// The bytes that a match can start with, or `None` if it may be empty.
-    pub(super) fn first_bytes(&self) -> Option<ByteSet> {
-        let mut first = ByteSet::default();
-        let mut reached = vec![false; self.code.len() + 1];
-        reached[0] = true;
-        for (at, instruction) in self.code.iter().enumerate() {
-            if !reached[at] {
-                continue;
-            }
-            match *instruction {
-                Instruction::Literal { start, .. } => first.insert(self.bytes[start]),
-                Instruction::Run { set, min, .. } => {
-                    first = first.union(set);
-                    reached[at + 1] |= min == 0;
-                }
-                Instruction::Fork(count) => {
-                    reached[at + 1] = true;
-                    reached[at + 1 + count] = true;
-                }
-                Instruction::Skip(count) => reached[at + 1 + count] = true,
-                _ => reached[at + 1] = true,
-            }
-        }
-        (!reached[self.code.len()]).then_some(first)
     }
 
     /// The literals that every match holds.

@@ -8,6 +8,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::TooCostly;
 use super::haystack::{Haystack, Scout};
+use super::opening::Opening;
 use super::program::{Assertion, ByteSet, Instruction, Program};
 
 const BASE_STEPS: usize = 30_000_000;
@@ -163,12 +164,11 @@ impl<'a> Search<'a> {
     }
 
     fn everywhere(&mut self) -> Result<Option<Range<usize>>, TooCostly> {
-        let first_bytes = self.program.first_bytes();
+        let opening = Opening::of(self.program);
         let mut start = self.start;
         while start <= self.folded.len() {
-            if let Some(set) = &first_bytes {
-                let skipped = self.folded[start..].iter().position(|&byte| set.contains(byte));
-                let Some(skipped) = skipped else { break };
+            if let Some(opening) = &opening {
+                let Some(skipped) = opening.find(&self.folded[start..]) else { break };
                 start += skipped;
             }
             if let Some(end) = self.longest_from(start)? {
