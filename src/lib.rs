@@ -15,5 +15,6 @@ pub mod names;
 pub mod num;
 pub mod ops;
 pub mod passes;
+pub mod syntax;
 
 pub mod cli;
