@@ -18,6 +18,8 @@ pub struct Runner {
     settings: Settings,
     idle: Mutex<Vec<Worker>>,
     scratch: TempDir,
+    /// Scratch folders that their tests left empty. Making one costs as much as a small test.
+    spare: Mutex<Vec<PathBuf>>,
     keeps_scratch: bool,
     started: AtomicUsize,
 }
@@ -37,6 +39,7 @@ impl Runner {
             settings,
             idle: Mutex::default(),
             scratch,
+            spare: Mutex::default(),
             keeps_scratch,
             started: AtomicUsize::new(0),
         })
@@ -45,8 +48,9 @@ impl Runner {
     pub fn run(&self, test: &Path) -> TestResult {
         let started = Instant::now();
         let name = test.display().to_string();
-        let scratch =
-            self.scratch.path().join(self.started.fetch_add(1, Ordering::Relaxed).to_string());
+        let scratch = lock(&self.spare).pop().unwrap_or_else(|| {
+            self.scratch.path().join(self.started.fetch_add(1, Ordering::Relaxed).to_string())
+        });
         let outcome = std::path::absolute(test).and_then(|path| {
             self.submit(&Job {
                 name: name.clone(),
@@ -56,23 +60,27 @@ impl Runner {
             })
         });
         if !self.keeps_scratch {
-            // Most tests leave nothing. Whatever resists goes with the whole folder at the end.
-            let _ = std::fs::remove_dir(&scratch).or_else(|_| std::fs::remove_dir_all(&scratch));
+            self.recycle(scratch);
         }
         let result = outcome
             .unwrap_or_else(|error| TestResult::error(format!("cannot run the test: {error}")));
         TestResult { name, elapsed: started.elapsed(), ..result }
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    fn recycle(&self, scratch: PathBuf) {
+        if scratch.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            lock(&self.spare).push(scratch);
+        } else {
+            // Whatever resists goes with the whole folder at the end.
+            let _ = std::fs::remove_dir_all(&scratch);
+        }
     }
 
     fn submit(&self, job: &Job) -> io::Result<TestResult> {
-        let idle = self.idle().pop();
+        let idle = lock(&self.idle).pop();
         let worker = idle.map_or_else(|| Worker::start(&self.settings.program), Ok)?;
         let (result, survivor) = worker.run(job)?;
-        self.idle().extend(survivor);
+        lock(&self.idle).extend(survivor);
         Ok(result)
     }
 
@@ -115,4 +123,8 @@ impl Runner {
             }
         });
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,42 +3,48 @@
 //! Jobs go to its standard input, one line of JSON each. Replies come back on the pipe that has
 //! its standard output and error, after a marker, so that whatever else it prints (a panic, a
 //! pass's debugging) is kept with the test. When its input closes in the middle of a job, because
-//! the job timed out or the runner is gone, the worker kills itself and all that it started.
+//! the runner is gone, the worker kills itself and all that it started.
+//!
+//! Each end reads its pipe itself, as a small test costs less than waking a thread or two.
 
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 use super::{Code, Job, TestResult};
 
 const REPLY_MARKER: &[u8] = b"\0nirt-result\0";
 const MAX_STRAY_BYTES: usize = 1 << 20;
 
+static IS_BUSY: AtomicBool = AtomicBool::new(false);
+
 /// Answers the jobs on standard input until it closes.
 pub fn serve(mut run: impl FnMut(&Job) -> TestResult) -> io::Result<()> {
-    let (sender, jobs) = mpsc::channel();
-    let busy = Arc::new(AtomicBool::new(false));
-    let watched = Arc::clone(&busy);
-    std::thread::spawn(move || {
-        for line in io::stdin().lines().map_while(Result::ok) {
-            watched.store(true, Ordering::SeqCst);
-            let _ = sender.send(line);
-        }
-        if watched.load(Ordering::SeqCst) {
-            kill_group(std::process::id());
-            std::process::exit(1);
-        }
-    });
-    for line in jobs {
-        let result = run(&serde_json::from_str(&line)?);
-        busy.store(false, Ordering::SeqCst);
+    #[cfg(unix)]
+    std::thread::spawn(end_with_the_runner);
+    // The lock on standard input is held only while waiting for a job.
+    let mut line = String::new();
+    while io::stdin().read_line(&mut line)? > 0 {
+        IS_BUSY.store(true, Ordering::SeqCst);
+        let result = run(&serde_json::from_str(&std::mem::take(&mut line))?);
+        IS_BUSY.store(false, Ordering::SeqCst);
         io::stdout().write_all(&[REPLY_MARKER, &serde_json::to_vec(&result)?, b"\n"].concat())?;
     }
     Ok(())
+}
+
+#[cfg(unix)]
+fn end_with_the_runner() {
+    let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events: libc::POLLHUP, revents: 0 };
+    // SAFETY: `input` is one valid entry, which outlives the call.
+    while unsafe { libc::poll(&raw mut input, 1, -1) } < 0
+        && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
+    {}
+    if input.revents != 0 && IS_BUSY.load(Ordering::SeqCst) {
+        kill_group(std::process::id());
+    }
 }
 
 /// Kills a worker, which leads its own process group, and the commands that it started.
@@ -50,14 +56,9 @@ fn kill_group(worker: u32) {
     }
 }
 
-enum Message {
-    Reply(Vec<u8>),
-    Stray(Vec<u8>),
-}
-
 pub struct Worker {
     process: Child,
-    messages: Receiver<Message>,
+    output: BufReader<PipeReader>,
 }
 
 impl Worker {
@@ -71,10 +72,7 @@ impl Worker {
             .stderr(writer);
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let process = command.spawn()?;
-        let (sender, messages) = mpsc::channel();
-        std::thread::spawn(move || forward(reader, &sender));
-        Ok(Self { process, messages })
+        Ok(Self { process: command.spawn()?, output: BufReader::new(reader) })
     }
 
     /// Runs a job, and gives the worker back if it survived.
@@ -84,34 +82,33 @@ impl Worker {
             // A worker that has died is noticed below.
             let _ = stdin.write_all(request.as_bytes());
         }
-        let (started, limit) = (Instant::now(), job.settings.timeout.unwrap_or(Duration::MAX));
-        let mut stray = String::new();
-        let timed_out = loop {
-            match self.messages.recv_timeout(limit.saturating_sub(started.elapsed())) {
-                Ok(Message::Reply(reply)) => {
-                    let mut result: TestResult = serde_json::from_slice(&reply)?;
-                    result.output += &stray;
-                    return Ok((result, Some(self)));
-                }
-                Ok(Message::Stray(_)) if started.elapsed() > limit => break true,
-                Ok(Message::Stray(_)) if stray.len() > MAX_STRAY_BYTES => {}
-                Ok(Message::Stray(text)) => stray += &String::from_utf8_lossy(&text),
-                Err(error) => break error == RecvTimeoutError::Timeout,
+        let (process, mut stray) = (&mut self.process, String::new());
+        let (reply, exceeded) = std::thread::scope(|scope| {
+            let (running, ended) = mpsc::channel::<()>();
+            let timer = job.settings.timeout.map(|limit| {
+                scope.spawn(move || {
+                    (ended.recv_timeout(limit) == Err(RecvTimeoutError::Timeout)).then(|| {
+                        kill(process);
+                        limit
+                    })
+                })
+            });
+            let reply = read_reply(&mut self.output, &mut stray);
+            drop(running);
+            (reply, timer.and_then(|timer| timer.join().ok()?))
+        });
+        let (code, cause) = match (reply, exceeded) {
+            (_, Some(limit)) => (Code::Timeout, format!("the test ran for more than {limit:?}")),
+            (Some(mut result), None) => {
+                result.output += &stray;
+                return Ok((result, Some(self)));
+            }
+            (None, None) => {
+                kill(&mut self.process);
+                (Code::Fail, format!("the test's process died ({})", self.process.wait()?))
             }
         };
-        kill_group(self.process.id());
-        let status = self.process.wait()?;
-        let result = match timed_out {
-            true => TestResult::new(
-                Code::Timeout,
-                format!("{stray}error: the test ran for more than {limit:?}\n"),
-            ),
-            false => TestResult::new(
-                Code::Fail,
-                format!("{stray}error: the test's process died ({status})\n"),
-            ),
-        };
-        Ok((result, None))
+        Ok((TestResult::new(code, format!("{stray}error: {cause}\n")), None))
     }
 }
 
@@ -122,15 +119,23 @@ impl Drop for Worker {
     }
 }
 
-fn forward(output: PipeReader, sender: &Sender<Message>) {
-    for mut line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-        let reply = memchr::memmem::find(&line, REPLY_MARKER).map(|at| line.split_off(at));
-        if reply.is_none() || !line.is_empty() {
-            line.push(b'\n');
-            let _ = sender.send(Message::Stray(line));
+fn kill(worker: &mut Child) {
+    kill_group(worker.id());
+    // It may be dead already.
+    let _ = worker.kill();
+}
+
+/// The next result, unless the worker dies first. Whatever else it prints goes to `stray`.
+fn read_reply(output: &mut impl BufRead, stray: &mut String) -> Option<TestResult> {
+    for line in output.split(b'\n').map_while(Result::ok) {
+        let marker = memchr::memmem::find(&line, REPLY_MARKER);
+        if marker != Some(0) && stray.len() < MAX_STRAY_BYTES {
+            *stray += &String::from_utf8_lossy(&line[..marker.unwrap_or(line.len())]);
+            stray.push('\n');
         }
-        if let Some(reply) = reply {
-            let _ = sender.send(Message::Reply(reply[REPLY_MARKER.len()..].to_vec()));
+        if let Some(at) = marker {
+            return serde_json::from_slice(&line[at + REPLY_MARKER.len()..]).ok();
         }
     }
+    None
 }

@@ -153,6 +153,12 @@ fn scratch_files_stay_out_of_the_source_tree() {
 }
 
 #[test]
+fn no_test_sees_the_files_of_another() {
+    let tests = [("PASS", "RUN: true\n"), ("PASS", "RUN: not cat left\nRUN: echo > left\n")];
+    assert_verdicts(&["-j1"], &tests.repeat(3));
+}
+
+#[test]
 fn output_stays_text_in_junit() {
     let suite = Suite::new(&[("a&b.test", "RUN: echo '</failure>\u{1}'; false\n")]);
     suite.run(&["--junit=report.xml"]);
