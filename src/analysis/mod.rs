@@ -1,7 +1,10 @@
 //! Facts that are computed from a function and keyed by its handles. An edit outdates them.
 
+mod call_graph;
 mod cfg;
 mod dominance;
+pub mod structure;
 
+pub use call_graph::{CallGraph, CallSite};
 pub use cfg::Cfg;
 pub use dominance::Dominance;

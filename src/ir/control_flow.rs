@@ -199,6 +199,18 @@ impl Function {
     }
 }
 
+impl If {
+    /// The then arm and the else arm.
+    pub fn arms(self) -> [Region; 2] {
+        [self.then_arm, self.else_arm]
+    }
+
+    /// The arm that runs when the condition has this value.
+    pub fn arm(self, condition: bool) -> Region {
+        if condition { self.then_arm } else { self.else_arm }
+    }
+}
+
 /// The tree.
 impl Function {
     pub fn first_block(&self, region: Region) -> Block {
@@ -333,6 +345,12 @@ impl Function {
         successors(Some(self.first_block(region)), next)
     }
 
+    /// The ifs and loops directly in `region`.
+    pub fn top_nodes(&self, region: Region) -> impl Iterator<Item = Node> + Clone + '_ {
+        let first = self.node_after(self.first_block(region));
+        successors(first, |&node| self.node_after(self.block_after(node)))
+    }
+
     /// The next block in the text.
     pub fn next_block(&self, block: Block) -> Option<Block> {
         if let Some(node) = self.node_after(block) {
@@ -383,6 +401,11 @@ impl Function {
     /// Every if and loop, in the order in which they start.
     pub fn nodes(&self) -> impl Iterator<Item = Node> + Clone + '_ {
         self.blocks().filter_map(|block| self.node_after(block))
+    }
+
+    /// Every loop, inner ones before outer ones.
+    pub fn loops_inside_out(&self) -> impl Iterator<Item = (Node, Loop)> + Clone + '_ {
+        self.nodes_inside_out().filter_map(|node| Some((node, self.as_loop(node)?)))
     }
 
     /// Every if and loop, in the order in which they end: inner ones before outer ones.

@@ -135,6 +135,14 @@ impl Function {
     /// in a jump, nothing may follow the cursor in its region.
     pub fn insert_fragment(&mut self, Fragment(fragment): Fragment, cursor: Cursor) -> Cursor {
         let RegionData { first, last, .. } = self.regions[fragment];
+        if first == last && self.jump_of(first).is_none() {
+            // Splitting a long block only to join it again would cost its length.
+            while let Some(inst) = self.first_inst(first) {
+                self.move_inst(inst, cursor);
+            }
+            self.blocks[first].region = None.into();
+            return cursor;
+        }
         let region = self.region_of(cursor.block);
         self.adopt_blocks(fragment, region);
         let tail = self.split(cursor);
@@ -164,13 +172,10 @@ impl Function {
         self.delete_fragment(fragment);
     }
 
-    /// Removes the phi sources for every edge that leaves one of `blocks`, before they are
-    /// deleted.
-    pub fn forget_edges_from(&mut self, blocks: &[Block]) {
-        for &block in blocks {
-            for successor in self.successors(block) {
-                self.remove_phi_srcs(successor, block);
-            }
+    /// Removes the phi sources for the edges that leave `block`, before these go.
+    pub fn forget_edges_from(&mut self, block: Block) {
+        for successor in self.successors(block) {
+            self.remove_phi_srcs(successor, block);
         }
     }
 

@@ -4,6 +4,7 @@
 
 pub mod barriers;
 mod driver;
+pub mod flow;
 pub mod scalar;
 
 pub use driver::{
@@ -14,6 +15,8 @@ pub use driver::{
 /// The passes that every back end may use, under their headings.
 const GROUPS: &[(&str, &[&Pass])] = &[
     ("Barriers", barriers::PASSES),
+    //
+    ("Control flow", flow::PASSES),
     //
     ("Values", scalar::PASSES),
 ];
