@@ -7,6 +7,7 @@ pub mod amd;
 pub mod analysis;
 pub mod bless;
 pub mod case;
+pub mod debug;
 pub mod diag;
 pub mod filecheck;
 pub mod ir;
@@ -16,5 +17,6 @@ pub mod num;
 pub mod ops;
 pub mod passes;
 pub mod syntax;
+pub mod validate;
 
 pub mod cli;

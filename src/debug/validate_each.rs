@@ -1,0 +1,96 @@
+//! `--validate-each`: finds the pass that breaks a shader or misreports its progress.
+
+use rustc_hash::FxHashSet;
+
+use crate::diag::Diagnostic;
+use crate::ir::{InstKind, Shader, Value};
+use crate::passes::{Observer, Report, Step};
+use crate::syntax::{Printer, print, value_name};
+use crate::validate::validate_changed;
+
+/// Validates after every pass, and checks that a pass claims progress exactly when it makes some.
+#[derive(Default)]
+pub struct ValidateEach {
+    before: Option<Snapshot>,
+}
+
+/// What tells two states of a shader apart.
+#[derive(PartialEq, Eq)]
+struct Snapshot {
+    text: String,
+    /// The text does not name the constant that indexes an array.
+    sources: Vec<Value>,
+}
+
+impl Snapshot {
+    fn of(shader: &Shader) -> Self {
+        let (mut text, mut sources) = (String::new(), Vec::new());
+        print(shader, &mut text);
+        for (_, func) in shader.functions.iter() {
+            let derefs = func.all_insts().filter(|&inst| func.as_deref(inst).is_some());
+            sources.extend(derefs.flat_map(|inst| func.srcs(inst)).map(|src| src.value));
+        }
+        Self { text, sources }
+    }
+}
+
+/// Faults that only an edit can bring about, and that are too slow to look for on every run.
+fn check_bookkeeping(shader: &Shader) -> Option<Diagnostic> {
+    for (_, func) in shader.functions.iter() {
+        let mut names = FxHashSet::default();
+        for value in func.all_insts().filter(|&inst| func.has_result(inst)) {
+            let name = || value_name(&shader.globals, func, value);
+            if !names.insert(func.value_name(value)) {
+                let message = format!("two values are called `{}`", name());
+                return Some(Diagnostic::error(message).at(func.span(value)));
+            }
+            let is_stray = |&user: &Value| match func.kind(user) {
+                InstKind::Condition(node) => !func.is_live_node(node),
+                _ => !func.is_placed(user),
+            };
+            if let Some(user) = func.users(value).find(is_stray) {
+                let message = format!("`{}` is used by an instruction that is in no block", name());
+                let text = Printer::new(shader, func).text(user);
+                return Some(Diagnostic::error(message).at(func.span(value)).note(text));
+            }
+        }
+    }
+    None
+}
+
+fn check_progress(report: &Report, before: &Snapshot, after: &Snapshot) -> Option<Diagnostic> {
+    match (report.progress.is_changed(), before == after) {
+        (true, true) => Some(Diagnostic::error("the pass claims progress, but changed nothing")),
+        (false, false) => {
+            let error = Diagnostic::error("the pass claims no progress, but changed the shader");
+            let mut lines = before.text.lines().zip(after.text.lines());
+            Some(match lines.find(|(old, new)| old != new) {
+                Some((old, new)) => error.note(format!("`{}` became `{}`", old.trim(), new.trim())),
+                None => error,
+            })
+        }
+        _ => None,
+    }
+}
+
+impl Observer for ValidateEach {
+    fn before(&mut self, _step: &Step, shader: &Shader) {
+        self.before.get_or_insert_with(|| Snapshot::of(shader));
+    }
+
+    fn after(&mut self, report: &Report, shader: &Shader) -> Result<(), Vec<Diagnostic>> {
+        let mut errors = validate_changed(shader);
+        if errors.is_empty() {
+            let after = Snapshot::of(shader);
+            errors.extend(check_bookkeeping(shader));
+            errors.extend(self.before.as_ref().and_then(|old| check_progress(report, old, &after)));
+            self.before = Some(after);
+        }
+        if errors.is_empty() {
+            return Ok(());
+        }
+        let culprit = format!("after pass {}, `{}`", report.number, report.step.pass.name);
+        errors.iter_mut().for_each(|error| error.message = format!("{culprit}: {}", error.message));
+        Err(errors)
+    }
+}
