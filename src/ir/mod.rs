@@ -28,9 +28,11 @@ mod restructure;
 mod rewrite;
 mod shader;
 mod swizzle;
+mod system_value;
 mod type_names;
 mod types;
 mod variable;
+mod varying;
 
 pub use builder::{Builder, Cursor};
 pub use control_flow::{Block, Hint, If, Loop, Node, NodeKind, Region};
@@ -46,8 +48,10 @@ pub use restructure::Fragment;
 pub use rewrite::{AluInst, Progress, Rewrite};
 pub use shader::{FuncId, Functions, Globals, Shader};
 pub use swizzle::{Src, Swizzle};
+pub use system_value::SystemValue;
 pub use types::{Type, TypeKind, Types};
 pub use variable::{Initializer, Location, Precision, Streams, Var, VarFlags, Variable};
+pub use varying::Slots;
 
 /// How deeply control flow, types and derefs may nest.
 pub const MAX_NESTING: usize = 512;

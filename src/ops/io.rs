@@ -8,6 +8,8 @@ use super::{Modes, Stage};
 /// Locations, as Mesa numbers them. Each stage and direction uses one of the three families.
 pub mod slot {
     pub const POS: u32 = 0;
+    /// `COL0`, `COL1`, `BFC0` and `BFC1`.
+    pub const COLORS: [u32; 4] = [1, 2, 13, 14];
     pub const PSIZ: u32 = 12;
     pub const CLIP_DIST0: u32 = 17;
     pub const CLIP_DIST1: u32 = 18;

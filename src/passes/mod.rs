@@ -5,6 +5,7 @@
 pub mod barriers;
 mod driver;
 pub mod flow;
+pub mod io;
 pub mod scalar;
 
 pub use driver::{
@@ -18,6 +19,7 @@ const GROUPS: &[(&str, &[&Pass])] = &[
     //
     ("Control flow", flow::PASSES),
     //
+    ("Inputs, outputs and addresses", io::PASSES),
     ("Values", scalar::PASSES),
 ];
 
