@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    nirt::cli::main()
+    nirt::cli::main(&nirt::cli::registry())
 }

@@ -3,6 +3,9 @@
 mod check;
 mod io;
 mod llvm_flags;
+mod opt;
+mod passes;
+mod shader;
 mod status;
 mod test;
 
@@ -13,6 +16,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::Parser;
 
 use crate::diag::Source;
+use crate::passes::Registry;
 pub use io::{Io, write_atomically};
 pub use status::{Exit, Failure, Outcome};
 
@@ -22,16 +26,24 @@ pub use status::{Exit, Failure, Outcome};
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    opt: opt::Arguments,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
     Check(check::Arguments),
     Test(test::Arguments),
+    Passes(passes::Arguments),
+}
+
+/// The passes that `nirt` comes with. Add your own, and give the result to [`main`].
+pub fn registry() -> Registry {
+    Registry::standard()
 }
 
 /// Runs the process's command line on its standard streams.
-pub fn main() -> ExitCode {
+pub fn main(registry: &Registry) -> ExitCode {
     let (mut stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
     let mut io = Io {
         color_stdout: AutoStream::choice(&stdout) != ColorChoice::Never,
@@ -41,12 +53,12 @@ pub fn main() -> ExitCode {
         stderr: &mut stderr,
     };
     let args: Vec<OsString> = std::env::args_os().collect();
-    ExitCode::from(run(&args, &mut io) as u8)
+    ExitCode::from(run(&args, registry, &mut io) as u8)
 }
 
 /// Runs one command line, whose first word is the program's name.
-pub fn run(args: &[OsString], io: &mut Io) -> Exit {
-    let outcome = dispatch(args, io).and_then(|exit| {
+pub fn run(args: &[OsString], registry: &Registry, io: &mut Io) -> Exit {
+    let outcome = dispatch(args, registry, io).and_then(|exit| {
         io.stdout.flush()?;
         Ok(exit)
     });
@@ -58,7 +70,7 @@ pub fn run(args: &[OsString], io: &mut Io) -> Exit {
     })
 }
 
-fn dispatch(args: &[OsString], io: &mut Io) -> Outcome {
+fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
     if let Some(own) = check::own_arguments(args) {
         return check::run(own, io);
     }
@@ -68,8 +80,9 @@ fn dispatch(args: &[OsString], io: &mut Io) -> Outcome {
     };
     match arguments.command {
         Some(Command::Check(arguments)) => arguments.run(io),
-        Some(Command::Test(arguments)) => arguments.run(&run, io),
-        None => Ok(Exit::Success),
+        Some(Command::Test(arguments)) => arguments.run(&|args, io| run(args, registry, io), io),
+        Some(Command::Passes(arguments)) => arguments.run(registry, io),
+        None => arguments.opt.run(registry, io),
     }
 }
 

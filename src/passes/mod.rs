@@ -6,12 +6,14 @@ pub mod barriers;
 mod driver;
 pub mod flow;
 pub mod io;
+mod optimize;
 pub mod scalar;
 
 pub use driver::{
     Context, Observer, OptionKind, Options, Pass, PassOption, Pipeline, PipelineError, Registry,
     Report, Run, Settings, Step,
 };
+pub use optimize::OPTIMIZE;
 
 /// The passes that every back end may use, under their headings.
 const GROUPS: &[(&str, &[&Pass])] = &[

@@ -42,7 +42,7 @@ pub fn nirt(args: &[impl AsRef<OsStr>], stdin: impl AsRef<[u8]>) -> Output {
         color_stdout: false,
         color_stderr: false,
     };
-    let exit = cli::run(&args, &mut io);
+    let exit = cli::run(&args, &cli::registry(), &mut io);
     Output::new(exit as i32, &stdout, &stderr)
 }
 

@@ -1,0 +1,132 @@
+//! `nirt FILE`: reads shaders, runs passes on them, and prints the result.
+
+mod job;
+mod pipeline;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::{Exit, Failure, Io, Outcome};
+use crate::diag::Source;
+use crate::passes::Registry;
+use crate::syntax::split_parts;
+use job::{Finished, Job};
+use pipeline::PipelineArguments;
+
+/// About this much text is worked on at once, so that output streams and memory stays small.
+const BATCH_BYTES: usize = 4 << 20;
+/// For walks of control flow at its deepest.
+const STACK_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    /// NIR, in the syntax that was read
+    Nir,
+    /// Nothing
+    None,
+}
+
+#[derive(clap::Args)]
+#[group(id = "opt")]
+pub struct Arguments {
+    /// NIR files or driver logs; `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-", hide_default_value = true)]
+    inputs: Vec<PathBuf>,
+    /// Write to this file, whole or not at all
+    #[arg(short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to print
+    #[arg(long, value_enum, default_value = "nir", value_name = "WHAT")]
+    emit: Emit,
+    /// Take shader N, counted from 0, out of a driver log
+    #[arg(long, value_name = "N")]
+    shader: Option<usize>,
+    /// Treat each part between `// -----` lines as a file
+    #[arg(long)]
+    split_input_file: bool,
+
+    #[command(flatten)]
+    passes: PipelineArguments,
+    /// Print the passes as --pass takes them, and stop
+    #[arg(long, help_heading = "Passes")]
+    print_pipeline: bool,
+
+    /// Validate after every pass, and check its claim of progress
+    #[arg(long, help_heading = "Checking")]
+    validate_each: bool,
+    /// Compare diagnostics with the input's `// expected-error {{…}}` lines
+    #[arg(long, help_heading = "Checking")]
+    verify_diagnostics: bool,
+}
+
+impl Arguments {
+    pub fn run(&self, registry: &Registry, io: &mut Io) -> Outcome {
+        let pipeline = self.passes.pipeline(registry, io)?;
+        if self.print_pipeline {
+            writeln!(io.stdout, "{pipeline}")?;
+            return Ok(Exit::Success);
+        }
+        let sources = self.inputs.iter().map(|path| io.read_source(path)).collect::<Result<Vec<_>, _>>()?;
+        let color = io.color_stderr;
+        let jobs: Vec<Job> = sources
+            .iter()
+            .flat_map(|source| self.parts(source).into_iter().map(move |part| (source, part)))
+            .map(|(source, part)| Job { arguments: self, pipeline: &pipeline, source, part, color })
+            .collect();
+
+        let to_file = self.output.as_ref().is_some_and(|path| path.as_os_str() != "-");
+        let (mut exit, mut file, mut is_first) = (Exit::Success, Vec::new(), true);
+        run_in_order(&jobs, |finished| {
+            let _ = io.stderr.write_all(finished.messages.as_bytes());
+            exit = exit.max(finished.exit);
+            if !finished.output.is_empty() {
+                let out = if to_file { &mut file } else { &mut *io.stdout };
+                if !std::mem::take(&mut is_first) {
+                    out.write_all(b"// -----\n")?;
+                }
+                out.write_all(finished.output.as_bytes())?;
+            }
+            Ok(())
+        })?;
+        if to_file && exit == Exit::Success {
+            io.write_output(self.output.as_deref(), &file)?;
+        }
+        Ok(exit)
+    }
+
+    fn parts(&self, source: &Source) -> Vec<Range<usize>> {
+        let whole = 0..source.text.len();
+        if !self.split_input_file {
+            return vec![whole];
+        }
+        // A part with only comments, such as a test's RUN lines, is not a shader.
+        let is_code = |line: &str| !matches!(line.trim_start_matches('\u{feff}').trim().as_bytes(), [] | [b'/', b'/', ..]);
+        let mut parts = split_parts(&source.text);
+        parts.retain(|part| source.text[part.clone()].lines().any(is_code));
+        if parts.is_empty() { vec![whole] } else { parts }
+    }
+}
+
+/// Runs jobs in parallel, and hands over their results in order.
+fn run_in_order(mut jobs: &[Job], mut take: impl FnMut(Finished) -> Result<(), Failure>) -> Result<(), Failure> {
+    const WORTH_THREADS_BYTES: usize = 64 << 10;
+    let total: usize = jobs.iter().map(|job| job.part.len()).sum();
+    let pool = (jobs.len() > 1 && total > WORTH_THREADS_BYTES)
+        .then(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
+    let Some(Some(pool)) = pool else { return jobs.iter().try_for_each(|job| take(job.run())) };
+    while !jobs.is_empty() {
+        let mut bytes = 0;
+        let fits = |job: &&Job| {
+            bytes += job.part.len();
+            bytes <= BATCH_BYTES
+        };
+        let count = jobs.iter().take_while(fits).count().max(pool.current_num_threads());
+        let (batch, rest) = jobs.split_at(count.min(jobs.len()));
+        let results: Vec<Finished> = pool.install(|| batch.par_iter().map(Job::run).collect());
+        results.into_iter().try_for_each(&mut take)?;
+        jobs = rest;
+    }
+    Ok(())
+}
