@@ -60,7 +60,8 @@ fn describe(pass: &Pass) -> String {
         Some((name, options)) => format!("Also `nir_{name}`, which means `{options}`"),
         None => format!("Also `nir_{alias}`"),
     });
-    let items: Vec<String> = pass.options.iter().map(|option| option_line(option, "`")).chain(aliases).collect();
+    let items: Vec<String> =
+        pass.options.iter().map(|option| option_line(option, "`")).chain(aliases).collect();
     if !items.is_empty() {
         let _ = writeln!(out, "\n- {}", items.join("\n- "));
     }

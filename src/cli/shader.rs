@@ -46,14 +46,20 @@ fn list_shaders(source: &Source, excerpts: &[Excerpt], number: Option<usize>) ->
         error = error.note(format!("--shader={number}: {stage}, at line {line}"));
     }
     if excerpts.len() > MAX_LISTED {
-        error = error.note(format!("and {} more, which `nirt log` lists", excerpts.len() - MAX_LISTED));
+        error =
+            error.note(format!("and {} more, which `nirt log` lists", excerpts.len() - MAX_LISTED));
     }
-    error.help("choose one with --shader=N, or use --split-input-file if `// -----` lines part them")
+    error
+        .help("choose one with --shader=N, or use --split-input-file if `// -----` lines part them")
 }
 
 impl Io<'_> {
     /// Reads a file's valid shader, and reports what is wrong with it.
-    pub fn load_shader(&mut self, path: &Path, number: Option<usize>) -> Result<(Source, Shader), Failure> {
+    pub fn load_shader(
+        &mut self,
+        path: &Path,
+        number: Option<usize>,
+    ) -> Result<(Source, Shader), Failure> {
         let source = self.read_source(path)?;
         let mut diagnostics = Vec::new();
         let shader = read_shader(&source, 0..source.text.len(), number, &mut diagnostics);

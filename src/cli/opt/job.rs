@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::{Arguments, Emit};
 use crate::cli::Exit;
 use crate::cli::shader::read_shader;
+use crate::debug::ValidateEach;
 use crate::diag::{Diagnostic, Source};
 use crate::ir::Shader;
 use crate::passes::{Observer, Pipeline};
 use crate::syntax;
-use crate::validate::{ValidateEach, expected, validate_changed};
+use crate::validate::{expected, validate_changed};
 
 /// A file, or a part of one. Jobs run in parallel, so they write to strings.
 pub struct Job<'a> {
@@ -30,10 +31,14 @@ pub struct Finished {
 
 impl Job<'_> {
     pub fn run(&self) -> Finished {
-        let mut finished = Finished { output: String::new(), messages: String::new(), exit: Exit::Success };
+        let mut finished =
+            Finished { output: String::new(), messages: String::new(), exit: Exit::Success };
         let mut diagnostics = Vec::new();
-        if let Some(mut shader) = read_shader(self.source, self.part.clone(), self.arguments.shader, &mut diagnostics) {
-            let outcome = self.transform(&mut shader).and_then(|()| self.emit(&shader, &mut finished));
+        if let Some(mut shader) =
+            read_shader(self.source, self.part.clone(), self.arguments.shader, &mut diagnostics)
+        {
+            let outcome =
+                self.transform(&mut shader).and_then(|()| self.emit(&shader, &mut finished));
             diagnostics.extend(outcome.err().into_iter().flatten());
         }
         if self.arguments.verify_diagnostics {
@@ -50,9 +55,11 @@ impl Job<'_> {
         let mut validate_each = self.arguments.validate_each.then(ValidateEach::default);
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
         observers.extend(validate_each.as_mut().map(|each| each as &mut dyn Observer));
-        let progress = self.pipeline.run(shader, self.arguments.passes.settings(), &mut observers)?;
+        let progress =
+            self.pipeline.run(shader, self.arguments.passes.settings(), &mut observers)?;
         let errors = if progress.is_changed() { validate_changed(shader) } else { Vec::new() };
-        let blame = |error: Diagnostic| error.note("a pass broke the shader; --validate-each names it");
+        let blame =
+            |error: Diagnostic| error.note("a pass broke the shader; --validate-each names it");
         if errors.is_empty() { Ok(()) } else { Err(errors.into_iter().map(blame).collect()) }
     }
 

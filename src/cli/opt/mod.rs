@@ -68,7 +68,8 @@ impl Arguments {
             writeln!(io.stdout, "{pipeline}")?;
             return Ok(Exit::Success);
         }
-        let sources = self.inputs.iter().map(|path| io.read_source(path)).collect::<Result<Vec<_>, _>>()?;
+        let sources =
+            self.inputs.iter().map(|path| io.read_source(path)).collect::<Result<Vec<_>, _>>()?;
         let color = io.color_stderr;
         let jobs: Vec<Job> = sources
             .iter()
@@ -102,7 +103,9 @@ impl Arguments {
             return vec![whole];
         }
         // A part with only comments, such as a test's RUN lines, is not a shader.
-        let is_code = |line: &str| !matches!(line.trim_start_matches('\u{feff}').trim().as_bytes(), [] | [b'/', b'/', ..]);
+        let is_code = |line: &str| {
+            !matches!(line.trim_start_matches('\u{feff}').trim().as_bytes(), [] | [b'/', b'/', ..])
+        };
         let mut parts = split_parts(&source.text);
         parts.retain(|part| source.text[part.clone()].lines().any(is_code));
         if parts.is_empty() { vec![whole] } else { parts }
@@ -110,7 +113,10 @@ impl Arguments {
 }
 
 /// Runs jobs in parallel, and hands over their results in order.
-fn run_in_order(mut jobs: &[Job], mut take: impl FnMut(Finished) -> Result<(), Failure>) -> Result<(), Failure> {
+fn run_in_order(
+    mut jobs: &[Job],
+    mut take: impl FnMut(Finished) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     const WORTH_THREADS_BYTES: usize = 64 << 10;
     let total: usize = jobs.iter().map(|job| job.part.len()).sum();
     let pool = (jobs.len() > 1 && total > WORTH_THREADS_BYTES)

@@ -62,7 +62,8 @@ impl clap::FromArgMatches for PipelineArguments {
 }
 
 fn layout_parser() -> impl TypedValueParser<Value = LayoutRule> {
-    PossibleValuesParser::new(LayoutRule::names()).map(|name| LayoutRule::from_name(&name).unwrap_or_default())
+    PossibleValuesParser::new(LayoutRule::names())
+        .map(|name| LayoutRule::from_name(&name).unwrap_or_default())
 }
 
 impl PipelineArguments {
@@ -73,10 +74,12 @@ impl PipelineArguments {
     pub fn pipeline(&self, registry: &Registry, io: &mut Io) -> Result<Pipeline, Failure> {
         let mut pipeline = Pipeline::default();
         let mut read_file = |path: &str| {
-            let failed = |failure: Failure| failure.diagnostic.unwrap_or_else(|| Diagnostic::error(path));
+            let failed =
+                |failure: Failure| failure.diagnostic.unwrap_or_else(|| Diagnostic::error(path));
             io.read_source(Path::new(path)).map_err(failed)
         };
-        let appended = self.steps.iter().try_for_each(|text| pipeline.append(text, registry, &mut read_file));
+        let appended =
+            self.steps.iter().try_for_each(|text| pipeline.append(text, registry, &mut read_file));
         match appended {
             Ok(()) => Ok(pipeline),
             Err(PipelineError::Usage(error)) => Err(Failure::usage(error)),

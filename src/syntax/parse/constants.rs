@@ -17,7 +17,9 @@ fn parse_scalar(text: &str, bits: u8) -> Result<u64, String> {
         None => text.parse::<i128>().ok(),
     };
     match (text, integer) {
-        (_, Some(number)) if number < int_min(bits).into() || number > mask(bits).into() => Err(too_wide()),
+        (_, Some(number)) if number < int_min(bits).into() || number > mask(bits).into() => {
+            Err(too_wide())
+        }
         (_, Some(number)) => Ok(number as u64 & mask(bits)),
         ("true", _) => Ok(mask(bits)),
         ("false", _) => Ok(0),
@@ -39,11 +41,16 @@ impl Reader<'_> {
             for item in without_comments(text).split(',') {
                 // The bits come first, and then what they mean.
                 let number = item.split('=').next().unwrap_or(item).trim_ascii();
-                values.push(parse_scalar(number, shape.bits).map_err(|message| reader.error(text, message))?);
+                values.push(
+                    parse_scalar(number, shape.bits)
+                        .map_err(|message| reader.error(text, message))?,
+                );
             }
-            if values.len() != shape.components.into() {
+            if values.len() != usize::from(shape.components) {
                 let (wanted, given) = (plural(shape.components.into(), "component"), values.len());
-                return Err(reader.error(text, format!("the result has {wanted}, but this has {given}")).into());
+                return Err(reader
+                    .error(text, format!("the result has {wanted}, but this has {given}"))
+                    .into());
             }
             let inst = reader.func.create_const(shape.bits, &values);
             reader.emit(inst)
@@ -77,9 +84,10 @@ fn read_scalars<'a>(
         TypeKind::Array { element, length } => {
             (0..length?).try_for_each(|_| read_scalars(numbers, element, types, scalars))
         }
-        TypeKind::Struct if types.is_declared(ty) && !types.members(ty).is_empty() => {
-            types.members(ty).iter().try_for_each(|member| read_scalars(numbers, member.ty, types, scalars))
-        }
+        TypeKind::Struct if types.is_declared(ty) && !types.members(ty).is_empty() => types
+            .members(ty)
+            .iter()
+            .try_for_each(|member| read_scalars(numbers, member.ty, types, scalars)),
         TypeKind::Struct | TypeKind::Opaque => None,
     }
 }

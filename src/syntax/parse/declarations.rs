@@ -25,7 +25,9 @@ impl<'t> Reader<'t> {
             if value.is_none() && !text.starts_with("Unhandled") {
                 let first = text.split_whitespace().next().unwrap_or(text);
                 let error = reader.error(first, "expected `key: value` or a declaration");
-                return Err(error.suggest(first, ["decl_var", "decl_function", "impl", "struct"]).into());
+                return Err(error
+                    .suggest(first, ["decl_var", "decl_function", "impl", "struct"])
+                    .into());
             }
             if key == "source_sha1" && !reader.knows_dialect {
                 reader.globals.dialect = Dialect::Classic;
@@ -44,9 +46,10 @@ impl<'t> Reader<'t> {
         };
         self.has_stage = true;
         self.globals.stage = Stage::parse(name).ok_or_else(|| {
-            let known: Vec<String> = Stage::names().map(|name| format!("{}{name}", Stage::PREFIX)).collect();
+            let known: Vec<String> =
+                Stage::names().map(|name| format!("{}{name}", Stage::PREFIX)).collect();
             let error = self.error(name, format!("`{name}` is not a shader stage"));
-            error.suggest(name, known.iter().map(String::as_str).chain(Stage::names()))
+            error.suggest(name, known.iter().map(String::as_str))
         })?;
         Ok(())
     }
@@ -55,7 +58,9 @@ impl<'t> Reader<'t> {
     pub(super) fn require_stage(&mut self, at: &'t str) {
         if !std::mem::replace(&mut self.has_stage, true) {
             let error = self.error(at, "found no shader");
-            self.give_up(error.help("a shader starts with its stage, as in `shader: MESA_SHADER_COMPUTE`"));
+            self.give_up(
+                error.help("a shader starts with its stage, as in `shader: MESA_SHADER_COMPUTE`"),
+            );
         }
     }
 
@@ -68,7 +73,9 @@ impl<'t> Reader<'t> {
                 return Err(reader.error(name, format!("`{name}` is a built-in type")).into());
             }
             if types.is_declared(ty) || !types.members(ty).is_empty() {
-                return Err(reader.error(name, format!("`{name}` has been declared or used already")).into());
+                return Err(reader
+                    .error(name, format!("`{name}` has been declared or used already"))
+                    .into());
             }
             types.declare(ty);
             reader.open_struct = Some(ty);
@@ -146,13 +153,20 @@ impl<'t> Reader<'t> {
             }
             return match self.number(count.trim())? {
                 count @ ..=MAX_PARAMS => Ok(vec![Param { shape: Shape::NONE, name: None }; count]),
-                _ => Err(self.error(list, format!("a function has at most {MAX_PARAMS} parameters")).into()),
+                _ => Err(self
+                    .error(list, format!("a function has at most {MAX_PARAMS} parameters"))
+                    .into()),
             };
         }
         let read = |item: &'t str| {
-            let (size, name) = item.split_once([' ', '\t']).map_or((item, None), |(size, name)| (size, Some(name.trim())));
+            let (size, name) = item
+                .split_once([' ', '\t'])
+                .map_or((item, None), |(size, name)| (size, Some(name.trim())));
             let (bits, components) = size.split_once('x').unwrap_or((size, "1"));
-            Ok(Param { shape: self.shape(bits, components)?, name: name.map(|name| self.globals.names.intern(name)) })
+            Ok(Param {
+                shape: self.shape(bits, components)?,
+                name: name.map(|name| self.globals.names.intern(name)),
+            })
         };
         items(list).map(read).collect()
     }

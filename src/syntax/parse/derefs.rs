@@ -50,7 +50,10 @@ impl<'t> Reader<'t> {
         let parent: Value = self.line.srcs[0].value;
         self.func.as_deref(parent).ok_or_else(|| {
             let error = self.error(at, "the parent of this deref is not a deref");
-            error.label(self.func.span(parent), "the parent").help("make one with `deref_cast`").into()
+            error
+                .label(self.func.span(parent), "the parent")
+                .help("make one with `deref_cast`")
+                .into()
         })
     }
 
@@ -88,38 +91,58 @@ impl<'t> Reader<'t> {
         let types = &self.globals.types;
         let error = self.error(name, format!("`{}` has no member `{name}`", types.name(owner)));
         if types.is_struct(owner) && !types.is_declared(owner) {
-            return error.help("declare the struct, or add the mode and the type, as in `(shared uint)`");
+            return error
+                .help("declare the struct, or add the mode and the type, as in `(shared uint)`");
         }
         error.suggest(name, types.members(owner).iter().map(|member| types.member_name(member)))
     }
 
-    pub fn deref_element(&mut self, keyword: Range, index: Option<Range>, first: Option<Range>, second: Option<Range>) {
+    pub fn deref_element(
+        &mut self,
+        keyword: Range,
+        index: Option<Range>,
+        groups: Option<(Range, Option<Range>)>,
+    ) {
+        let (first, second) = groups.map_or((None, None), |(first, second)| (Some(first), second));
         self.step(|reader| {
             let keyword = reader.text(keyword);
             let parent = reader.parent(keyword)?;
-            let is_in_bounds = |group: &Range| reader.inside(*group).split_whitespace().eq(["in", "bounds"]);
+            let is_in_bounds =
+                |group: &Range| reader.inside(*group).split_whitespace().eq(["in", "bounds"]);
             if let Some(other) = second.filter(|group| !is_in_bounds(group)) {
                 return Err(reader.error(reader.text(other), "expected `(in bounds)`").into());
             }
             let in_bounds = second.or(first).as_ref().is_some_and(is_in_bounds);
-            let written = reader.optional_pointee(first.filter(|_| second.is_some() || !in_bounds))?;
+            let written =
+                reader.optional_pointee(first.filter(|_| second.is_some() || !in_bounds))?;
             let index = match index.map(|index| reader.text(index)) {
                 Some("*") => None,
                 Some(number) => Some(ArrayIndex::Constant(reader.number(number)?)),
                 None => Some(ArrayIndex::Value(reader.line.srcs[1].value)),
             };
             let (kind, known) = match (keyword, index) {
-                ("deref_ptr_as_array", Some(_)) => (DerefKind::PtrAsArray { in_bounds }, Some(parent.ty)),
-                (_, Some(_)) => (DerefKind::Array { in_bounds }, reader.globals.types.element(parent.ty)),
+                ("deref_ptr_as_array", Some(_)) => {
+                    (DerefKind::PtrAsArray { in_bounds }, Some(parent.ty))
+                }
+                (_, Some(_)) => {
+                    (DerefKind::Array { in_bounds }, reader.globals.types.element(parent.ty))
+                }
                 (_, None) => (DerefKind::Wildcard, reader.globals.types.element(parent.ty)),
             };
             let (modes, ty) = match (written, known) {
-                (Some((modes, ty)), Some(known)) if reader.prefer(known, ty) == known => (modes, known),
-                (Some((modes, ty)), _) if matches!(kind, DerefKind::PtrAsArray { .. }) => (modes, ty),
-                (Some((modes, ty)), _) => (modes, reader.globals.types.learn_element(parent.ty, ty)),
+                (Some((modes, ty)), Some(known)) if reader.prefer(known, ty) == known => {
+                    (modes, known)
+                }
+                (Some((modes, ty)), _) if matches!(kind, DerefKind::PtrAsArray { .. }) => {
+                    (modes, ty)
+                }
+                (Some((modes, ty)), _) => {
+                    (modes, reader.globals.types.learn_element(parent.ty, ty))
+                }
                 (None, Some(known)) => (parent.modes, known),
                 (None, None) => {
-                    let message = format!("`{}` has no elements", reader.globals.types.name(parent.ty));
+                    let message =
+                        format!("`{}` has no elements", reader.globals.types.name(parent.ty));
                     return Err(reader.error(keyword, message).into());
                 }
             };
@@ -134,9 +157,12 @@ impl<'t> Reader<'t> {
             let mut values = [0; 3];
             for item in items(attributes.map_or("", |group| reader.inside(group))) {
                 let (key, value) = item.split_once('=').unwrap_or((item, ""));
-                let position = KEYS.iter().position(|&known| known == key.trim()).ok_or_else(|| {
-                    reader.error(key, format!("a cast has no attribute `{key}`")).suggest(key, KEYS)
-                })?;
+                let position =
+                    KEYS.iter().position(|&known| known == key.trim()).ok_or_else(|| {
+                        reader
+                            .error(key, format!("a cast has no attribute `{key}`"))
+                            .suggest(key, KEYS)
+                    })?;
                 values[position] = reader.number(value)?;
             }
             let [ptr_stride, align_mul, align_offset] = values;

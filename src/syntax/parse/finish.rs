@@ -43,7 +43,8 @@ impl<'t> Reader<'t> {
         } else if self.open_struct.is_some() {
             self.error(last, "the text ends inside a struct")
         } else if self.functions.iter().next().is_none() && !self.has_errors() {
-            self.error(last, "the text ends before any function").help("code goes inside `impl main { … }`")
+            self.error(last, "the text ends before any function")
+                .help("code goes inside `impl main { … }`")
         } else {
             return;
         };
@@ -55,8 +56,12 @@ impl<'t> Reader<'t> {
             if let Some(&id) = self.function_ids.get(callee) {
                 self.functions[caller].set_kind(inst, InstKind::Call(id));
             } else if !self.has_given_up() {
-                let known = self.functions.declarations().map(|(_, func)| &self.globals.names[func.name]);
-                self.report(self.error(callee, format!("there is no function `{callee}`")).suggest(callee, known));
+                let known =
+                    self.functions.declarations().map(|(_, func)| &self.globals.names[func.name]);
+                self.report(
+                    self.error(callee, format!("there is no function `{callee}`"))
+                        .suggest(callee, known),
+                );
             }
         }
     }
@@ -66,13 +71,19 @@ impl<'t> Reader<'t> {
             Initializer::Null
         } else if let Some(name) = text.strip_prefix('&') {
             let is_named = |&other: &Var| self.globals.variable_name(other) == name;
-            let other = self.find_variable(name).or_else(|| self.globals.variables.keys().find(is_named));
-            Initializer::Pointer(other.ok_or_else(|| self.error(name, format!("there is no variable `{name}`")))?)
+            let other =
+                self.find_variable(name).or_else(|| self.globals.variables.keys().find(is_named));
+            Initializer::Pointer(
+                other.ok_or_else(|| self.error(name, format!("there is no variable `{name}`")))?,
+            )
         } else if text.starts_with('{') && text.ends_with('}') {
-            let scalars = initializer_scalars(text, self.globals.variables[var].ty, &self.globals.types);
+            let scalars =
+                initializer_scalars(text, self.globals.variables[var].ty, &self.globals.types);
             Initializer::Constant { text: self.globals.names.intern(text), scalars }
         } else {
-            return Err(self.error(text, "an initializer is `null`, `{ … }` or `&variable`").into());
+            return Err(self
+                .error(text, "an initializer is `null`, `{ … }` or `&variable`")
+                .into());
         };
         self.globals.variables[var].initializer = Some(initializer);
         Ok(())
@@ -86,8 +97,12 @@ impl<'t> Reader<'t> {
         }
         let mut pairs: Vec<(Type, Type)> = Vec::new();
         for (_, func) in self.functions.iter() {
-            for inst in func.all_insts().filter(|&inst| func.as_intrinsic(inst) == Some(IntrinsicOp::CopyDeref)) {
-                let mut pointees = func.srcs(inst).iter().filter_map(|src| func.as_deref(src.value));
+            for inst in func
+                .all_insts()
+                .filter(|&inst| func.as_intrinsic(inst) == Some(IntrinsicOp::CopyDeref))
+            {
+                let mut pointees =
+                    func.srcs(inst).iter().filter_map(|src| func.as_deref(src.value));
                 pairs.extend(pointees.next().zip(pointees.next()).map(|(a, b)| (a.ty, b.ty)));
             }
         }

@@ -31,7 +31,12 @@ impl IndexCache<'_> {
 
 impl<'t> Reader<'t> {
     /// Reads the indices of an access to a value of shape `data`, into the cache.
-    pub(super) fn indices(&mut self, name: Option<ClassicName>, text: &'t str, data: Shape) -> Action<Range<usize>> {
+    pub(super) fn indices(
+        &mut self,
+        name: Option<ClassicName>,
+        text: &'t str,
+        data: Shape,
+    ) -> Action<Range<usize>> {
         let key = (name.map(|name| (name.op, name.atomic_op)), text, data);
         if let Some(list) = self.index_cache.lists.get(&key) {
             return Ok(list.clone());
@@ -43,11 +48,17 @@ impl<'t> Reader<'t> {
             let index = self.index(op, item, data)?;
             match list.last_mut() {
                 // Float controls have commas of their own.
-                Some(last) if (last.kind, index.kind) == (IndexKind::FpMathCtrl, IndexKind::FpMathCtrl) => {
-                    let start = self.span_of(controls.unwrap_or(item)).start - self.span_of(text).start;
+                Some(last)
+                    if (last.kind, index.kind)
+                        == (IndexKind::FpMathCtrl, IndexKind::FpMathCtrl) =>
+                {
+                    let start =
+                        self.span_of(controls.unwrap_or(item)).start - self.span_of(text).start;
                     let end = self.span_of(item).end - self.span_of(text).start;
                     let flags = AluFlags::parse_float_controls(&text[start as usize..end as usize]);
-                    let flags = flags.ok_or_else(|| self.error(item, format!("`{item}` is not a float control")))?;
+                    let flags = flags.ok_or_else(|| {
+                        self.error(item, format!("`{item}` is not a float control"))
+                    })?;
                     *last = Index::new(idx::FP_MATH_CTRL, flags);
                     continue;
                 }
@@ -70,12 +81,16 @@ impl<'t> Reader<'t> {
     /// Adds the indices that a person left out. Mesa's own lists stay as they are.
     fn complete(&self, op: IntrinsicOp, list: &mut smallvec::SmallVec<[Index; 8]>, data: Shape) {
         let table = op.info().indices;
-        let lacks = |list: &[Index], kind: IndexKind| !kind.is_required() && list.iter().all(|index| index.kind != kind);
-        if !table.iter().any(|&(kind, presence)| presence == Presence::Always && lacks(list, kind)) {
+        let lacks = |list: &[Index], kind: IndexKind| {
+            !kind.is_required() && list.iter().all(|index| index.kind != kind)
+        };
+        if !table.iter().any(|&(kind, presence)| presence == Presence::Always && lacks(list, kind))
+        {
             return;
         }
         let io = list.iter().find(|index| index.kind == IndexKind::IoSemantics);
-        let range = io.map_or(u32::MAX, |io| <IoSemantics as IndexType>::from_bits(io.bits).slots.into());
+        let range =
+            io.map_or(u32::MAX, |io| <IoSemantics as IndexType>::from_bits(io.bits).slots.into());
         for &(kind, presence) in table {
             if presence.in_dialect(self.globals.dialect) && lacks(list, kind) {
                 list.push(match kind {
@@ -85,13 +100,19 @@ impl<'t> Reader<'t> {
                 });
             }
         }
-        list.sort_by_key(|index| table.iter().position(|&(kind, _)| kind == index.kind).unwrap_or(usize::MAX));
+        list.sort_by_key(|index| {
+            table.iter().position(|&(kind, _)| kind == index.kind).unwrap_or(usize::MAX)
+        });
     }
 
     fn index(&mut self, op: Option<IntrinsicOp>, item: &'t str, data: Shape) -> Action<Index> {
         let plain = without_comments(item);
         let (kind, value) = classify(plain.trim());
-        let kept = |reader: &mut Self, kind, bits| Index { kind, bits, written: Some(reader.globals.names.intern(item)) };
+        let kept = |reader: &mut Self, kind, bits| Index {
+            kind,
+            bits,
+            written: Some(reader.globals.names.intern(item)),
+        };
         if kind == IndexKind::Unknown {
             self.check_unknown_key(op, item)?;
         }
@@ -109,14 +130,24 @@ impl<'t> Reader<'t> {
         let has_own_number = plain.len() != item.len()
             && kind.classic_number(bits).is_none()
             && item.ends_with("*/")
-            && item.rsplit("/*").next().is_some_and(|rest| rest.trim_end_matches("*/").parse::<u64>().is_ok());
+            && item
+                .rsplit("/*")
+                .next()
+                .is_some_and(|rest| rest.trim_end_matches("*/").parse::<u64>().is_ok());
         if has_own_number || self.is_spelt_by_another_release(op, kind, bits, value, data) {
             return Ok(kept(self, kind, bits));
         }
         Ok(Index { kind, bits, written: None })
     }
 
-    fn is_spelt_by_another_release(&self, op: Option<IntrinsicOp>, kind: IndexKind, bits: u64, value: &str, data: Shape) -> bool {
+    fn is_spelt_by_another_release(
+        &self,
+        op: Option<IntrinsicOp>,
+        kind: IndexKind,
+        bits: u64,
+        value: &str,
+        data: Shape,
+    ) -> bool {
         use IndexKind::{Access, DstAccess, InterpMode, IoSemantics, SrcAccess};
         // A person may leave out `slots`, and Mesa never does.
         let varies = matches!(kind, Access | DstAccess | SrcAccess | InterpMode)
@@ -125,7 +156,13 @@ impl<'t> Reader<'t> {
             return false;
         }
         let (stage, dialect) = (self.globals.stage, self.globals.dialect);
-        let context = IndexContext { names: &self.globals.names, stage, dialect, op, components: data.components };
+        let context = IndexContext {
+            names: &self.globals.names,
+            stage,
+            dialect,
+            op,
+            components: data.components,
+        };
         let mut printed = String::new();
         kind.write_value(bits, &mut printed, &context);
         printed != value && !printed.split_whitespace().eq(value.split_whitespace())
@@ -135,7 +172,10 @@ impl<'t> Reader<'t> {
     /// silently get the default.
     fn check_unknown_key(&self, op: Option<IntrinsicOp>, item: &'t str) -> Action {
         let (Some(op), Some((key, _))) = (op, item.split_once('=')) else { return Ok(()) };
-        match crate::diag::nearest(key.trim(), op.info().indices.iter().map(|(kind, _)| kind.name())) {
+        match crate::diag::nearest(
+            key.trim(),
+            op.info().indices.iter().map(|(kind, _)| kind.name()),
+        ) {
             Some(near) => Err(self
                 .error(key.trim(), format!("`{}` has no index `{}`", op.name(), key.trim()))
                 .help(format!("did you mean `{near}`?"))
@@ -149,7 +189,9 @@ impl<'t> Reader<'t> {
         let error = self.error(piece, format!("`{}` is not {}", bad.word, bad.expected));
         match crate::diag::nearest(&bad.word, bad.choices.iter().copied()) {
             Some(near) => error.help(format!("did you mean `{near}`?")),
-            None if (1..12).contains(&bad.choices.len()) => error.note(format!("it may be {}", one_of(bad.choices))),
+            None if (1..12).contains(&bad.choices.len()) => {
+                error.note(format!("it may be {}", one_of(bad.choices)))
+            }
             None => error,
         }
     }
@@ -164,7 +206,8 @@ fn classify(item: &str) -> (IndexKind, &str) {
         return (IndexKind::Xfb2, list);
     }
     let Some((key, value)) = item.split_once('=') else {
-        let is_control = matches!(item, "fp-fast-math" | "inf" | "nan") || AluFlags::parse_float_controls(item).is_some();
+        let is_control = matches!(item, "fp-fast-math" | "inf" | "nan")
+            || AluFlags::parse_float_controls(item).is_some();
         return match () {
             () if is_control => (IndexKind::FpMathCtrl, item),
             () if item.starts_with("coopmat<") => (IndexKind::CmatDesc, item),
@@ -172,6 +215,7 @@ fn classify(item: &str) -> (IndexKind, &str) {
         };
     };
     let is_io = || key.split_whitespace().eq(["io", "location"]);
-    let kind = IndexKind::from_any_name(key.trim_end()).or_else(|| is_io().then_some(IndexKind::IoSemantics));
+    let kind = IndexKind::from_any_name(key.trim_end())
+        .or_else(|| is_io().then_some(IndexKind::IoSemantics));
     (kind.unwrap_or(IndexKind::Unknown), value.trim_start())
 }

@@ -74,7 +74,8 @@ impl<'t> Reader<'t> {
     pub fn alu(&mut self, opcode: Range, controls: Option<Range>) {
         self.step(|reader| {
             let name = reader.text(opcode);
-            let controls = controls.and_then(|text| AluFlags::parse_float_controls(reader.text(text)));
+            let controls =
+                controls.and_then(|text| AluFlags::parse_float_controls(reader.text(text)));
             let flags = reader.line.flags | controls.unwrap_or_default();
             let op = AluOp::from_name(name);
             reader.complete_swizzles(op);
@@ -101,8 +102,10 @@ impl<'t> Reader<'t> {
     fn complete_swizzles(&mut self, op: Option<AluOp>) {
         let (mask, width) = (self.line.partial_mask(), self.line.shape.components);
         for (position, src) in self.line.srcs.iter_mut().enumerate() {
-            let is_per_component =
-                || op.and_then(|op| op.info().inputs.get(position)).is_some_and(|input| input.size == 0);
+            let is_per_component = || {
+                op.and_then(|op| op.info().inputs.get(position))
+                    .is_some_and(|input| input.size == 0)
+            };
             if src.swizzle.is_empty() {
                 src.swizzle = Swizzle::identity(self.func.components(src.value));
             }
@@ -123,7 +126,11 @@ impl<'t> Reader<'t> {
 
     pub fn phi_source(&mut self, label: Range, value: Range) {
         let phi = Inst::new(self.func.inst_capacity());
-        self.body.phi_srcs.push(PendingPhiSrc { phi, label: self.text(label), value: self.text(value) });
+        self.body.phi_srcs.push(PendingPhiSrc {
+            phi,
+            label: self.text(label),
+            value: self.text(value),
+        });
     }
 
     /// Its sources wait for the end of the function.
@@ -140,7 +147,8 @@ impl<'t> Reader<'t> {
         self.step(|reader| {
             let callee = reader.text(callee);
             let caller = reader.require_function(callee)?;
-            let inst = reader.func.create(InstKind::Call(FuncId::new(0)), Shape::NONE, &reader.line.srcs);
+            let inst =
+                reader.func.create(InstKind::Call(FuncId::new(0)), Shape::NONE, &reader.line.srcs);
             reader.calls.push(PendingCall { caller, inst, callee });
             reader.emit(inst)
         });
@@ -162,7 +170,11 @@ impl<'t> Reader<'t> {
             let kind = match known {
                 Some(known) => InstKind::Intrinsic(known.op),
                 None => {
-                    reader.warn_unknown("intrinsic", name, IntrinsicOp::ALL.iter().map(|op| op.name()));
+                    reader.warn_unknown(
+                        "intrinsic",
+                        name,
+                        IntrinsicOp::ALL.iter().map(|op| op.name()),
+                    );
                     InstKind::UnknownIntrinsic(reader.globals.names.intern(name))
                 }
             };
@@ -171,7 +183,8 @@ impl<'t> Reader<'t> {
             let text = indices.map_or("", |group| reader.inside(group));
             let indices = reader.indices(known, text, data)?;
             let indices = reader.index_cache.get(indices);
-            let inst = reader.func.create_intrinsic(kind, reader.line.shape, &reader.line.srcs, indices);
+            let inst =
+                reader.func.create_intrinsic(kind, reader.line.shape, &reader.line.srcs, indices);
             let is_classic = reader.globals.dialect == Dialect::Classic;
             if known.is_some_and(|known| is_classic_name != is_classic && has_two_names(known.op)) {
                 reader.func.set_spelling(inst, Spelling::OtherDialect);

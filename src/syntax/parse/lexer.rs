@@ -105,7 +105,7 @@ impl<'t> Lexer<'t> {
         self.last_close.filter(|_| self.depth == 0).unwrap_or(self.tokens.source().len() as u32)
     }
 
-    fn position(&self) -> u32 {
+    fn offset(&self) -> u32 {
         self.tokens.span().end as u32
     }
 
@@ -116,7 +116,7 @@ impl<'t> Lexer<'t> {
 
     /// The next `length` bytes, without the spaces at their end.
     fn take(&mut self, token: Token, length: usize) -> Option<Spanned> {
-        let start = self.position();
+        let start = self.offset();
         let kept = self.tokens.remainder()[..length].trim_ascii_end().len();
         self.tokens.bump(length);
         Some((start, token, start + kept as u32))
@@ -157,7 +157,7 @@ impl<'t> Lexer<'t> {
     fn whole_character(&mut self, (start, token, _): Spanned) -> Spanned {
         let rest = self.tokens.remainder();
         self.tokens.bump(rest.iter().take_while(|&&byte| byte & 0xc0 == 0x80).count());
-        (start, token, self.position())
+        (start, token, self.offset())
     }
 
     /// Follows the line far enough to know what comes next.
@@ -170,7 +170,9 @@ impl<'t> Lexer<'t> {
             (Token::Comma, Line::Texture) => (Line::Texture, Next::TextureItem),
             (Token::Comma, Line::Call) => (Line::Call, Next::Argument),
             (Token::DerefVar, _) => (Line::DerefVar, Next::Token),
-            (Token::Ampersand, Line::DerefVar) | (Token::Arrow, _) => (Line::Plain, Next::DerefName),
+            (Token::Ampersand, Line::DerefVar) | (Token::Arrow, _) => {
+                (Line::Plain, Next::DerefName)
+            }
             (Token::Call, Line::Empty) => (Line::Call, Next::FunctionName),
             (Token::DeclFunction | Token::Impl | Token::Preamble, Line::Empty) => {
                 (Line::Other, Next::FunctionName)
@@ -192,7 +194,7 @@ impl<'t> Lexer<'t> {
             self.depth += usize::from(!self.is_in_struct);
         } else {
             self.depth = self.depth.saturating_sub(1);
-            self.last_close = Some(self.position());
+            self.last_close = Some(self.offset());
         }
     }
 
@@ -226,7 +228,7 @@ impl<'t> Lexer<'t> {
             return (open.0, Token::Unclosed, open.2);
         };
         self.tokens.bump(length + 1);
-        (open.0, Token::Group, self.position())
+        (open.0, Token::Group, self.offset())
     }
 
     fn line_comment(&mut self) -> Option<Spanned> {
@@ -248,17 +250,18 @@ impl<'t> Lexer<'t> {
 
     fn block_comment(&mut self, (start, _, end): Spanned) -> Option<Spanned> {
         let rest = self.tokens.remainder();
-        let Some(length) = memchr::memchr_iter(b'/', rest).find(|&at| rest[..at].ends_with(b"*")) else {
+        let Some(length) = memchr::memchr_iter(b'/', rest).find(|&at| rest[..at].ends_with(b"*"))
+        else {
             self.tokens.bump(rest.len());
             return Some((start, Token::Unclosed, end));
         };
         self.tokens.bump(length + 1);
         let comment = rest[..length - 1].trim_ascii();
         match self.line {
-            Line::Branch if is_hint(comment) => Some((end, Token::Hint, self.position() - 2)),
+            Line::Branch if is_hint(comment) => Some((end, Token::Hint, self.offset() - 2)),
             // A group's text is without its first and last character.
             Line::Plain if comment.starts_with(b"ptr_stride=") => {
-                Some((start + 1, Token::Group, self.position() - 1))
+                Some((start + 1, Token::Group, self.offset() - 1))
             }
             _ => None,
         }
@@ -291,9 +294,13 @@ impl<'t> Lexer<'t> {
             Next::RestOfLine => self.take(Token::Text, code().len()),
             Next::TextureOp => {
                 const PREFETCH: &[u8] = b"tex (pre-dispatchable)";
-                let word = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_');
+                let word =
+                    rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_');
                 self.next = Next::TextureItem;
-                self.take(Token::Text, if rest.starts_with(PREFETCH) { PREFETCH.len() } else { word.count() })
+                self.take(
+                    Token::Text,
+                    if rest.starts_with(PREFETCH) { PREFETCH.len() } else { word.count() },
+                )
             }
             Next::TextureItem => match item_length(code(), b",") {
                 length if length == 0 || starts_with_operand(rest) => self.token(),
@@ -334,7 +341,7 @@ impl<'t> Lexer<'t> {
     /// Skips comments, and then looks at the line again.
     fn comment_or_newline(&mut self) -> Option<Spanned> {
         while self.skip_spaces().starts_with(b"/*") {
-            let start = self.position();
+            let start = self.offset();
             self.tokens.bump(2);
             if let Some(unclosed) = self.block_comment((start, Token::BlockComment, start + 2)) {
                 return Some(unclosed);
@@ -346,14 +353,17 @@ impl<'t> Lexer<'t> {
     /// The start of a line outside functions: a declaration, the header, or what follows the
     /// shader in a log.
     fn top_level(&mut self, code: &[u8]) -> Option<Spanned> {
-        let Some(first) = code.split(u8::is_ascii_whitespace).next().filter(|word| !word.is_empty()) else {
+        let Some(first) =
+            code.split(u8::is_ascii_whitespace).next().filter(|word| !word.is_empty())
+        else {
             return self.comment_or_newline();
         };
         let is_declaration = matches!(first, b"decl_var" | b"decl_function" | b"impl" | b"struct");
         // After a brace too many, the rest of a function must not pass for a log's other lines.
-        let is_code = matches!(first, b"}" | b"block" | b"intrinsic" | b"break" | b"return" | [b'@', ..])
-            || code.trim_ascii_end().ends_with(b"{")
-            || defines_value(code);
+        let is_code =
+            matches!(first, b"}" | b"block" | b"intrinsic" | b"break" | b"return" | [b'@', ..])
+                || code.trim_ascii_end().ends_with(b"{")
+                || defines_value(code);
         if is_declaration || is_code || matches!(first[0], b';' | b'#') {
             self.token()
         } else if self.last_close.is_some() {
@@ -369,7 +379,8 @@ impl<'t> Lexer<'t> {
 /// Whether a line starts as `32 %1 =` or `vec1 32 ssa_1 =` does.
 fn defines_value(code: &[u8]) -> bool {
     let tokens = Token::lexer(code).map_while(Result::ok);
-    let mut rest = tokens.skip_while(|token| matches!(token, Token::Div | Token::Con | Token::Vec | Token::Number));
+    let mut rest = tokens
+        .skip_while(|token| matches!(token, Token::Div | Token::Con | Token::Vec | Token::Number));
     rest.next() == Some(Token::Value) && rest.next() == Some(Token::Equals)
 }
 

@@ -75,13 +75,21 @@ pub fn parse_excerpt(text: &str, excerpt: &Excerpt) -> Parsed {
     Parsed { shader, diagnostics, end: excerpt.range.start + end as usize }
 }
 
-fn unexpected(reader: &Reader, (start, token, end): (u32, Token, u32), expected: &[String]) -> Diagnostic {
+fn unexpected(
+    reader: &Reader,
+    (start, token, end): (u32, Token, u32),
+    expected: &[String],
+) -> Diagnostic {
     let text = reader.text(Range(start, end));
     let span = reader.span(Range(start, end));
     let found = match token {
-        Token::Newline if end as usize >= reader.len() && text.is_empty() => "the end of the text".to_owned(),
+        Token::Newline if end as usize >= reader.len() && text.is_empty() => {
+            "the end of the text".to_owned()
+        }
         Token::Newline => "the end of the line".to_owned(),
-        Token::Unclosed => return Diagnostic::error(format!("this `{text}` is never closed")).at(span),
+        Token::Unclosed => {
+            return Diagnostic::error(format!("this `{text}` is never closed")).at(span);
+        }
         _ => format!("`{}`", text.chars().take(40).collect::<String>()),
     };
     let names: Vec<&str> = expected.iter().map(|name| name.trim_matches('"')).collect();

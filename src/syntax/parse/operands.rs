@@ -112,7 +112,8 @@ pub struct Operands<'t> {
 impl Operands<'_> {
     pub fn clear(&mut self) {
         (self.destination, self.shape, self.divergent) = (Destination::None, Shape::NONE, None);
-        (self.flags, self.saturate, self.element, self.inst) = (AluFlags::empty(), false, None, None);
+        (self.flags, self.saturate, self.element, self.inst) =
+            (AluFlags::empty(), false, None, None);
         self.srcs.clear();
     }
 
@@ -137,7 +138,13 @@ impl<'t> Reader<'t> {
         self.result(bits, components, divergent, name);
     }
 
-    pub fn classic_result(&mut self, vec: Range, bits: Range, divergent: Option<bool>, name: Range) {
+    pub fn classic_result(
+        &mut self,
+        vec: Range,
+        bits: Range,
+        divergent: Option<bool>,
+        name: Range,
+    ) {
         self.see_dialect(Dialect::Classic);
         self.result(self.text(bits), &self.text(vec)[3..], divergent, name);
     }
@@ -168,7 +175,9 @@ impl<'t> Reader<'t> {
                 None => shape.mask(),
             };
             if mask & !shape.mask() != 0 {
-                return Err(reader.error(reader.text(name), "the register lacks a component that is written").into());
+                return Err(reader
+                    .error(reader.text(name), "the register lacks a component that is written")
+                    .into());
             }
             reader.line.destination = Destination::Register(register, mask);
             (reader.line.shape, reader.line.divergent) = (shape, divergent);
@@ -207,7 +216,8 @@ impl<'t> Reader<'t> {
     pub(super) fn name_value(&mut self, text: &'t str, value: Value) -> Action {
         let name = if bare(text).bytes().all(|byte| byte.is_ascii_digit()) {
             let number = bare(text).parse().ok().filter(|&number| number <= MAX_NUMBER);
-            let too_large = || self.error(text, format!("a value's number is at most {MAX_NUMBER}"));
+            let too_large =
+                || self.error(text, format!("a value's number is at most {MAX_NUMBER}"));
             let number: u32 = number.ok_or_else(too_large)?;
             self.values.next_number = self.values.next_number.max(number + 1);
             Name::Number(number)
@@ -279,7 +289,8 @@ impl<'t> Reader<'t> {
     fn modifier(&mut self, op: AluOp, src: Src) -> Value {
         let shape = self.func.shape(src.value);
         let src = Src { value: src.value, swizzle: Swizzle::identity(shape.components) };
-        let inst = self.func.create(InstKind::Alu(Alu { op, flags: AluFlags::empty() }), shape, &[src]);
+        let inst =
+            self.func.create(InstKind::Alu(Alu { op, flags: AluFlags::empty() }), shape, &[src]);
         self.fold(inst)
     }
 
@@ -295,7 +306,13 @@ impl<'t> Reader<'t> {
 
 /// Classic registers, which are `decl_reg`, `load_reg` and `store_reg` as in modern NIR.
 impl<'t> Reader<'t> {
-    pub fn declare_register(&mut self, vec: Range, bits: Range, name: Range, length: Option<Range>) {
+    pub fn declare_register(
+        &mut self,
+        vec: Range,
+        bits: Range,
+        name: Range,
+        length: Option<Range>,
+    ) {
         self.statement(|reader| {
             reader.see_dialect(Dialect::Classic);
             let text = reader.text(name);
@@ -334,7 +351,8 @@ impl<'t> Reader<'t> {
     fn register(&mut self, name: Range) -> Action<(RegisterRef, Shape)> {
         let name = self.text(name);
         let declaration = self.values.registers.get(name).copied();
-        let declaration = declaration.ok_or_else(|| self.error(name, format!("`{name}` has no `decl_reg`")))?;
+        let declaration =
+            declaration.ok_or_else(|| self.error(name, format!("`{name}` has no `decl_reg`")))?;
         let size = |key| self.func.index::<u32>(declaration, key) as u8;
         let shape = Shape::new(size(idx::BIT_SIZE), size(idx::NUM_COMPONENTS));
         let (base, indirect) = self.line.element.take().unwrap_or((0, None));
@@ -362,7 +380,8 @@ impl<'t> Reader<'t> {
         let (value, mask) = stored.unzip();
         let srcs = [value, Some(register.declaration), register.indirect];
         let srcs: Vec<Src> = srcs.into_iter().flatten().map(Src::from).collect();
-        let indices: Vec<Index> = [Index::new(idx::BASE, register.base)].into_iter().chain(mask).collect();
+        let indices: Vec<Index> =
+            [Index::new(idx::BASE, register.base)].into_iter().chain(mask).collect();
         let inst = self.func.create_intrinsic(InstKind::Intrinsic(op), shape, &srcs, &indices);
         self.fold(inst)
     }

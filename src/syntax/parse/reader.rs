@@ -181,7 +181,12 @@ impl<'t> Reader<'t> {
 
     /// Warns once of each operation that is in no table.
     #[cold]
-    pub fn warn_unknown<'a>(&mut self, what: &str, name: &'t str, known: impl IntoIterator<Item = &'a str>) {
+    pub fn warn_unknown<'a>(
+        &mut self,
+        what: &str,
+        name: &'t str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) {
         const MAX_WARNINGS: usize = 100;
         if self.warned.len() < MAX_WARNINGS && self.warned.insert(name) {
             let warning = Diagnostic::warning(format!("unknown {what} `{name}`"))

@@ -55,7 +55,8 @@ pub fn item_length(text: &[u8], separators: &[u8]) -> usize {
 /// The pieces of `text` between `separators` that are in no brackets, trimmed and not empty.
 pub fn split<'t>(mut text: &'t str, separators: &[u8]) -> impl Iterator<Item = &'t str> {
     let pieces = std::iter::from_fn(move || {
-        let length = item_length(Some(text).filter(|text| !text.is_empty())?.as_bytes(), separators);
+        let length =
+            item_length(Some(text).filter(|text| !text.is_empty())?.as_bytes(), separators);
         let piece = &text[..length];
         text = text.get(length + 1..).unwrap_or_default();
         Some(piece.trim())
@@ -72,7 +73,8 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn without_comments(text: &str) -> Cow<'_, str> {
-    let Some((before, rest)) = text.split_once('/').filter(|(_, rest)| rest.starts_with('*')) else {
+    let Some((before, rest)) = text.split_once('/').filter(|(_, rest)| rest.starts_with('*'))
+    else {
         return text.into();
     };
     let mut kept = before.to_owned();

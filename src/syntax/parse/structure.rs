@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use super::reader::Action;
 use super::{Range, Reader};
 use crate::diag::{Diagnostic, Span};
-use crate::ir::{Block, FuncId, Function, Hint, Inst, InstKind, MAX_NESTING, Node, NodeKind, Shape, Var};
+use crate::ir::{
+    Block, FuncId, Function, Hint, Inst, InstKind, MAX_NESTING, Node, NodeKind, Shape, Var,
+};
 
 /// A phi's source, whose block and value may come later.
 pub struct PendingPhiSrc<'t> {
@@ -68,7 +70,9 @@ impl<'t> Reader<'t> {
     pub(super) fn require_function(&mut self, at: &'t str) -> Action<FuncId> {
         self.body.function.ok_or_else(|| {
             self.require_stage(at);
-            self.error(at, "this is outside any function").help("code goes inside `impl main { … }`").into()
+            self.error(at, "this is outside any function")
+                .help("code goes inside `impl main { … }`")
+                .into()
         })
     }
 
@@ -76,7 +80,9 @@ impl<'t> Reader<'t> {
     pub(super) fn require_open_block(&mut self, at: &'t str) -> Action {
         match self.body.end_label.take() {
             None => Ok(()),
-            Some(label) => Err(misplaced_label(self.span_of(label)).label(self.span_of(at), "code follows it").into()),
+            Some(label) => Err(misplaced_label(self.span_of(label))
+                .label(self.span_of(at), "code follows it")
+                .into()),
         }
     }
 
@@ -86,7 +92,8 @@ impl<'t> Reader<'t> {
             let error = self.unclosed().label(self.span_of(name), "the next function starts here");
             return self.give_up(error);
         }
-        let mut id = self.function_ids.get(name).copied().unwrap_or_else(|| self.add_function(name));
+        let mut id =
+            self.function_ids.get(name).copied().unwrap_or_else(|| self.add_function(name));
         if self.functions[id].has_body {
             self.report(self.error(name, format!("`{name}` has two bodies")));
             id = self.add_function(name);
@@ -105,7 +112,9 @@ impl<'t> Reader<'t> {
                 (Some(_), Some(_)) if self.has_errors() => {}
                 (Some(&block), Some(value)) => self.func.add_phi_src(phi, block, value),
                 _ if self.has_given_up() => break,
-                (None, _) => self.report(self.error(label, format!("no block is labelled `{label}`"))),
+                (None, _) => {
+                    self.report(self.error(label, format!("no block is labelled `{label}`")))
+                }
                 (_, None) => self.report(self.error(value, format!("`{value}` is not defined"))),
             }
         }
@@ -133,7 +142,9 @@ impl<'t> Reader<'t> {
             reader.require_function(label)?;
             reader.require_open_block(label)?;
             let (func, block) = (&reader.func, reader.body.block);
-            let has_code = func.insts(block).any(|inst| !matches!(func.value_name(inst), crate::ir::Name::Register(_)));
+            let has_code = func
+                .insts(block)
+                .any(|inst| !matches!(func.value_name(inst), crate::ir::Name::Register(_)));
             if reader.body.is_labelled || has_code {
                 if !reader.body.open.is_empty() {
                     return Err(misplaced_label(reader.span_of(label)).into());
@@ -145,7 +156,9 @@ impl<'t> Reader<'t> {
             reader.func.shows_divergence |= divergent.is_some();
             reader.func.mark_block_divergent(block, divergent == Some(true));
             match reader.body.labels.insert(label, block) {
-                Some(_) => Err(reader.error(label, format!("two blocks are labelled `{label}`")).into()),
+                Some(_) => {
+                    Err(reader.error(label, format!("two blocks are labelled `{label}`")).into())
+                }
                 None => Ok(()),
             }
         });
@@ -155,7 +168,8 @@ impl<'t> Reader<'t> {
         let condition = self.line.srcs.pop().filter(|_| !self.is_line_broken).map(|src| src.value);
         self.end_line(range);
         self.open_node(range, hint, |func, cursor| {
-            let condition = condition.unwrap_or_else(|| func.create(InstKind::Undef, Shape::BOOL, &[]));
+            let condition =
+                condition.unwrap_or_else(|| func.create(InstKind::Undef, Shape::BOOL, &[]));
             func.insert_if(cursor, condition).0
         });
     }
@@ -169,10 +183,17 @@ impl<'t> Reader<'t> {
         });
     }
 
-    fn open_node(&mut self, range: Range, hint: Option<Range>, insert: impl FnOnce(&mut Function, crate::ir::Cursor) -> Node) {
+    fn open_node(
+        &mut self,
+        range: Range,
+        hint: Option<Range>,
+        insert: impl FnOnce(&mut Function, crate::ir::Cursor) -> Node,
+    ) {
         let text = self.text(range);
         if self.body.open.len() == MAX_NESTING && !self.has_given_up() {
-            self.give_up(self.error(text, format!("control flow nests more than {MAX_NESTING} deep")));
+            self.give_up(
+                self.error(text, format!("control flow nests more than {MAX_NESTING} deep")),
+            );
         }
         self.statement(|reader| {
             reader.require_function(text)?;
@@ -188,18 +209,30 @@ impl<'t> Reader<'t> {
     }
 
     pub fn start_else(&mut self, keyword: Range) {
-        self.start_second_region(keyword, "`else` follows the first arm of an `if`", |func, node| {
-            Some(func.as_if(node)?.else_arm)
-        });
+        self.start_second_region(
+            keyword,
+            "`else` follows the first arm of an `if`",
+            |func, node| Some(func.as_if(node)?.else_arm),
+        );
     }
 
     pub fn start_continue_construct(&mut self, keyword: Range) {
-        self.start_second_region(keyword, "`continue {` follows the body of a `loop`", |func, node| {
-            matches!(func.node_kind(node), NodeKind::Loop(_)).then(|| func.add_continue_construct(node))
-        });
+        self.start_second_region(
+            keyword,
+            "`continue {` follows the body of a `loop`",
+            |func, node| {
+                matches!(func.node_kind(node), NodeKind::Loop(_))
+                    .then(|| func.add_continue_construct(node))
+            },
+        );
     }
 
-    fn start_second_region(&mut self, keyword: Range, rule: &str, region: impl FnOnce(&mut Function, Node) -> Option<crate::ir::Region>) {
+    fn start_second_region(
+        &mut self,
+        keyword: Range,
+        rule: &str,
+        region: impl FnOnce(&mut Function, Node) -> Option<crate::ir::Region>,
+    ) {
         self.statement(|reader| {
             let open = reader.body.open.last_mut().filter(|open| !open.is_in_second_region);
             let found = open.and_then(|open| {
@@ -217,7 +250,9 @@ impl<'t> Reader<'t> {
             match reader.body.open.pop() {
                 Some(open) => reader.body.enter(reader.func.block_after(open.node)),
                 None if reader.body.function.is_some() => reader.end_function(),
-                None => return Err(reader.error(reader.text(brace), "this `}` closes nothing").into()),
+                None => {
+                    return Err(reader.error(reader.text(brace), "this `}` closes nothing").into());
+                }
             }
             Ok(())
         });
@@ -242,5 +277,7 @@ impl<'t> Reader<'t> {
 }
 
 fn misplaced_label(label: Span) -> Diagnostic {
-    Diagnostic::error("a block cannot start here").at(label).note("only an `if` or a `loop` ends one block and starts another")
+    Diagnostic::error("a block cannot start here")
+        .at(label)
+        .note("only an `if` or a `loop` ends one block and starts another")
 }

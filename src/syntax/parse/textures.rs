@@ -12,10 +12,13 @@ impl<'t> Reader<'t> {
         self.step(|reader| {
             let (ty, name) = (reader.inside(ty).trim(), reader.text(name));
             if ty != "invalid" {
-                tex.dest_type = Some(ty.parse().map_err(|message: String| reader.error(ty, message))?);
+                tex.dest_type =
+                    Some(ty.parse().map_err(|message: String| reader.error(ty, message))?);
             }
             if name.is_empty() {
-                return Err(reader.error(ty, "expected a texture operation after this type").into());
+                return Err(reader
+                    .error(ty, "expected a texture operation after this type")
+                    .into());
             }
             tex.op = TexOp::from_name(name).unwrap_or(TexOp::Unknown);
             if tex.op == TexOp::Unknown {
@@ -44,10 +47,15 @@ impl<'t> Reader<'t> {
         self.step(|reader| {
             let text = reader.text(text);
             let labelled = text.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
-            let (value, label) = labelled.map_or((text, ""), |(value, label)| (value.trim(), label));
-            let flags = text.strip_prefix("backend_flags=0x").and_then(|hex| u32::from_str_radix(hex, 16).ok());
+            let (value, label) =
+                labelled.map_or((text, ""), |(value, label)| (value.trim(), label));
+            let flags = text
+                .strip_prefix("backend_flags=0x")
+                .and_then(|hex| u32::from_str_radix(hex, 16).ok());
             match label {
-                "gather_component" => reader.line.tex.gather_component = Some(reader.number(value)?),
+                "gather_component" => {
+                    reader.line.tex.gather_component = Some(reader.number(value)?)
+                }
                 "texture" => reader.line.tex.texture_index = Some(reader.number(value)?),
                 "sampler" => reader.line.tex.sampler_index = Some(reader.number(value)?),
                 "offsets" => reader.line.tex.gather_offsets = Some(reader.gather_offsets(value)?),
@@ -56,8 +64,11 @@ impl<'t> Reader<'t> {
                     (_, Some(dim), _) => reader.line.tex.dim = Some(dim),
                     (.., Some(flags)) => reader.line.tex.backend_flags = flags,
                     _ => {
-                        let error = reader.error(text, format!("`{text}` is not part of a texture instruction"));
-                        return Err(error.suggest(text, TexFlags::all().words().chain(Dim::names())).into());
+                        let error = reader
+                            .error(text, format!("`{text}` is not part of a texture instruction"));
+                        return Err(error
+                            .suggest(text, TexFlags::all().words().chain(Dim::names()))
+                            .into());
                     }
                 },
             }
@@ -67,7 +78,8 @@ impl<'t> Reader<'t> {
 
     /// `{ (1, 2), (3, 4), (5, 6), (7, 8) }`.
     fn gather_offsets(&self, text: &'t str) -> Action<[[i8; 2]; 4]> {
-        let numbers = text.split(['{', '}', '(', ')', ',']).map(str::trim).filter(|word| !word.is_empty());
+        let numbers =
+            text.split(['{', '}', '(', ')', ',']).map(str::trim).filter(|word| !word.is_empty());
         let numbers = numbers.map(|number| self.number(number)).collect::<Action<Vec<i8>>>()?;
         let pairs = numbers.as_chunks().0.try_into().ok().filter(|_| numbers.len() == 8);
         pairs.ok_or_else(|| self.error(text, "a gather has four pairs of offsets").into())

@@ -7,8 +7,19 @@ use logos::Logos;
 pub struct Range(pub u32, pub u32);
 
 pub const STATEMENT_KEYWORDS: [&str; 13] = [
-    "block", "break", "call", "continue", "decl_function", "decl_reg", "decl_var", "halt", "if",
-    "impl", "loop", "return", "struct",
+    "block",
+    "break",
+    "call",
+    "continue",
+    "decl_function",
+    "decl_reg",
+    "decl_var",
+    "halt",
+    "if",
+    "impl",
+    "loop",
+    "return",
+    "struct",
 ];
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]

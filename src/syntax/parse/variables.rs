@@ -42,11 +42,18 @@ impl<'t> Reader<'t> {
             let name = reader.read_type_and_name(rest, text, &mut variable)?;
             if is_local != (variable.mode == Modes::FUNCTION_TEMP) {
                 let place = if is_local { "outside" } else { "inside" };
-                return Err(reader.error(text, format!("a `{}` variable is declared {place} a function", variable.mode)).into());
+                return Err(reader
+                    .error(
+                        text,
+                        format!("a `{}` variable is declared {place} a function", variable.mode),
+                    )
+                    .into());
             }
             if let Some(first) = reader.find_variable(name).filter(|_| !name.is_empty()) {
                 let error = reader.error(name, format!("`{name}` is declared twice"));
-                return Err(error.label(reader.globals.variables[first].span, "first declared here").into());
+                return Err(error
+                    .label(reader.globals.variables[first].span, "first declared here")
+                    .into());
             }
             let var = reader.add_variable(name, variable);
             reader.initializers.extend(initializer.map(|text| (var, text)));
@@ -73,14 +80,21 @@ impl<'t> Reader<'t> {
     }
 
     /// The location, `compact`, and the attributes of our own.
-    fn read_suffix<'w>(&mut self, mut words: &'w [&'t str], variable: &mut Variable) -> Action<&'w [&'t str]> {
+    fn read_suffix<'w>(
+        &mut self,
+        mut words: &'w [&'t str],
+        variable: &mut Variable,
+    ) -> Action<&'w [&'t str]> {
         while let [rest @ .., word] = words {
             match *word {
                 "compact" if rest.last().is_some_and(|group| group.starts_with('(')) => {
                     variable.flags |= VarFlags::COMPACT;
                 }
                 _ if word.starts_with('(') => {
-                    self.read_location(word.trim_start_matches('(').trim_end_matches(')'), variable)?;
+                    self.read_location(
+                        word.trim_start_matches('(').trim_end_matches(')'),
+                        variable,
+                    )?;
                     return Ok(rest);
                 }
                 _ if is_attribute(word) => self.read_attribute(word, variable)?,
@@ -108,7 +122,9 @@ impl<'t> Reader<'t> {
                 }
                 variable.streams = Some(Streams::Packed(packed));
             }
-            ("stream", Some(list)) => return Err(self.error(list, "a slot has four components").into()),
+            ("stream", Some(list)) => {
+                return Err(self.error(list, "a slot has four components").into());
+            }
             _ => {
                 let error = self.error(key, format!("a variable has no attribute `{key}`"));
                 return Err(error.note("it may have `set`, `index` and `stream`").into());
@@ -130,7 +146,8 @@ impl<'t> Reader<'t> {
         };
         variable.component = letters.bytes().next().and_then(component_of_letter).unwrap_or(0);
         let driver_location = parts.next().map(|number| self.number(number)).transpose()?;
-        variable.driver_location = driver_location.or((variable.mode != Modes::SYSTEM).then_some(0));
+        variable.driver_location =
+            driver_location.or((variable.mode != Modes::SYSTEM).then_some(0));
         variable.binding = parts.next().map_or(Ok(0), |number| self.number(number))?;
         match parts.next() {
             Some(extra) => Err(self.error(extra, "expected `)` after the binding").into()),
@@ -138,12 +155,20 @@ impl<'t> Reader<'t> {
         }
     }
 
-    fn read_type_and_name(&mut self, words: &[&'t str], all: &'t str, variable: &mut Variable) -> Action<&'t str> {
+    fn read_type_and_name(
+        &mut self,
+        words: &[&'t str],
+        all: &'t str,
+        variable: &mut Variable,
+    ) -> Action<&'t str> {
         let is_image = |word: &str| word.contains("image") || word.contains("ubpass");
         let is_numbered = |word: &str| word.starts_with(['#', '@']);
         let nothing = &all[all.len()..];
         let (qualifiers, ty, name) = match *words {
-            [ref rest @ .., ty, name] if !is_qualifier(ty) && (is_image(ty) || !is_image(name) || variable.mode != Modes::IMAGE) => {
+            [ref rest @ .., ty, name]
+                if !is_qualifier(ty)
+                    && (is_image(ty) || !is_image(name) || variable.mode != Modes::IMAGE) =>
+            {
                 (rest, ty, name)
             }
             [ref rest @ .., name] if is_numbered(name) => (rest, nothing, name),
@@ -161,9 +186,20 @@ impl<'t> Reader<'t> {
                 _ if has_format => variable.format = Some(self.globals.names.intern(word)),
                 _ if word == "none" => {}
                 _ => {
-                    let known = Modes::all().words().chain(VarFlags::all().words()).chain(Access::all().words());
-                    let error = self.error(word, format!("`{word}` is not a mode or a qualifier that can come here"));
-                    return Err(error.suggest(word, known.chain(InterpMode::names()).filter(|&each| each != word)).into());
+                    let known = Modes::all()
+                        .words()
+                        .chain(VarFlags::all().words())
+                        .chain(Access::all().words());
+                    let error = self.error(
+                        word,
+                        format!("`{word}` is not a mode or a qualifier that can come here"),
+                    );
+                    return Err(error
+                        .suggest(
+                            word,
+                            known.chain(InterpMode::names()).filter(|&each| each != word),
+                        )
+                        .into());
                 }
             }
         }
@@ -175,7 +211,10 @@ impl<'t> Reader<'t> {
     }
 
     fn add_variable(&mut self, name: &'t str, variable: Variable) -> Var {
-        let var = self.globals.variables.push(Variable { name: self.globals.names.intern(name), ..variable });
+        let var = self
+            .globals
+            .variables
+            .push(Variable { name: self.globals.names.intern(name), ..variable });
         if self.globals.variables[var].mode == Modes::FUNCTION_TEMP {
             self.func.locals.push(var);
             self.body.variables.insert(name, var);
@@ -187,24 +226,37 @@ impl<'t> Reader<'t> {
     }
 
     /// The variable of a deref, which is made if the deref tells enough.
-    pub(super) fn use_variable(&mut self, name: &'t str, written: Option<(Modes, Type)>) -> Action<Var> {
+    pub(super) fn use_variable(
+        &mut self,
+        name: &'t str,
+        written: Option<(Modes, Type)>,
+    ) -> Action<Var> {
         if let Some(var) = self.find_variable(name) {
             return Ok(var);
         }
         let Some((mode, ty)) = written.filter(|(mode, _)| mode.bits().is_power_of_two()) else {
             let visible = self.globals.declared.iter().chain(&self.func.locals);
             let error = self.error(name, format!("there is no variable `{name}`"));
-            return Err(error.suggest(name, visible.map(|&var| self.globals.variable_name(var))).into());
+            return Err(error
+                .suggest(name, visible.map(|&var| self.globals.variable_name(var)))
+                .into());
         };
         if let Some(var) = self.misread_declaration(name, mode, ty) {
             let variable = &mut self.globals.variables[var];
             (variable.name, variable.ty) = (self.globals.names.intern(name), ty);
-            let scope = if mode == Modes::FUNCTION_TEMP { &mut self.body.variables } else { &mut self.global_variables };
+            let scope = if mode == Modes::FUNCTION_TEMP {
+                &mut self.body.variables
+            } else {
+                &mut self.global_variables
+            };
             scope.insert(name, var);
             return Ok(var);
         }
         let variable = Variable::new(self.func.name, ty, mode);
-        Ok(self.add_variable(name, Variable { is_declared: false, span: self.span_of(name), ..variable }))
+        Ok(self.add_variable(
+            name,
+            Variable { is_declared: false, span: self.span_of(name), ..variable },
+        ))
     }
 
     /// A declaration with one word was taken for a type without a name. It is the other way
@@ -214,7 +266,9 @@ impl<'t> Reader<'t> {
         let visible = self.globals.declared.iter().chain(&self.func.locals).copied();
         Some(visible).filter(|_| types.name(ty).is_empty())?.find(|&var| {
             let variable = &self.globals.variables[var];
-            variable.mode == mode && self.globals.variable_name(var).is_empty() && types.name(variable.ty) == name
+            variable.mode == mode
+                && self.globals.variable_name(var).is_empty()
+                && types.name(variable.ty) == name
         })
     }
 }
