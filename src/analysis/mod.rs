@@ -2,9 +2,11 @@
 
 mod call_graph;
 mod cfg;
+mod divergence;
 mod dominance;
 pub mod structure;
 
 pub use call_graph::{CallGraph, CallSite};
 pub use cfg::Cfg;
+pub use divergence::Divergence;
 pub use dominance::Dominance;
