@@ -177,7 +177,11 @@ impl Types {
             (Array { element: a, length: m }, Array { element: b, length: n }) => {
                 m == n && self.similar(a, b)
             }
-            (Struct, Struct) | (Opaque, Opaque) => self.base_name(a) == self.base_name(b),
+            (Struct, Struct) | (Opaque, Opaque) => {
+                // A struct without a name is `type#3`, but is blank in the name of its array.
+                let names = [a, b].map(|ty| self.base_name(ty));
+                names[0] == names[1] || names.iter().all(|name| matches!(&**name, "" | "type"))
+            }
             _ => false,
         }
     }

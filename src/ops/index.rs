@@ -45,6 +45,10 @@ pub struct WriteMask(pub u16);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SwizzleMask(pub u32);
 
+/// Whether a store feeds transform feedback. Where it goes is kept only as written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Feedback(pub bool);
+
 named_enum! {
     /// What a Vulkan descriptor describes.
     pub enum DescriptorType {
@@ -139,9 +143,8 @@ indices! {
     MEMORY_SEMANTICS: Semantics = MemorySemantics "mem_semantics",
     MEMORY_MODES: Modes = MemoryModes "mem_modes",
     IO_SEMANTICS: IoSemantics = IoSemantics "io location",
-    /// Transform feedback, kept only as written.
-    XFB: u32 = Xfb "xfb",
-    XFB2: u32 = Xfb2 "xfb2",
+    XFB: Feedback = Xfb "xfb",
+    XFB2: Feedback = Xfb2 "xfb2",
     /// `None` is spelled `invalid`.
     SRC_TYPE: Option<AluType> = SrcType "src_type",
     DEST_TYPE: Option<AluType> = DestType "dest_type",

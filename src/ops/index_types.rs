@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use cranelift_entity::EntityRef;
 
-use super::index::{DescriptorType, RoundingMode, SwizzleMask, Word, WriteMask};
+use super::index::{DescriptorType, Feedback, RoundingMode, SwizzleMask, Word, WriteMask};
 use super::{
     Access, AluFlags, AluOp, AluType, AtomicOp, BaseType, Dialect, Dim, InterpMode, IntrinsicOp,
     IoFlags, IoSemantics, Modes, Scope, Semantics, Stage, parse_location, write_location,
@@ -196,6 +196,24 @@ impl IndexType for bool {
     }
     fn classic_number(self) -> Option<u32> {
         Some(self.into())
+    }
+}
+
+impl IndexType for Feedback {
+    fn to_bits(self) -> u64 {
+        self.0.into()
+    }
+    fn from_bits(bits: u64) -> Self {
+        Self(bits != 0)
+    }
+    fn parse(text: &str, _: &mut Names) -> Result<Self, BadValue> {
+        Ok(Self(text != "()"))
+    }
+    fn write(self, out: &mut String, _: &IndexContext) {
+        out.push_str("()");
+    }
+    fn classic_number(self) -> Option<u32> {
+        Some(0)
     }
 }
 

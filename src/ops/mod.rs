@@ -15,7 +15,9 @@ mod texture;
 pub(crate) use alu::for_each_alu_op;
 pub use alu::{AluContext, AluInfo, AluInput, AluOp, AluType, BaseType, MAX_LANES};
 pub use float_controls::AluFlags;
-pub use index::{DescriptorType, Index, IndexKind, Key, RoundingMode, SwizzleMask, WriteMask, idx};
+pub use index::{
+    DescriptorType, Feedback, Index, IndexKind, Key, RoundingMode, SwizzleMask, WriteMask, idx,
+};
 pub use index_types::{
     BadValue, IndexContext, IndexType, component_letters, component_of_letter, write_decimal,
 };

@@ -116,9 +116,10 @@ fn write_index(out: &mut String, index: &Index, context: &IndexContext) {
     if let Some(written) = index.written {
         return out.push_str(&context.names[written]);
     }
-    if !matches!(index.kind, IndexKind::FpMathCtrl | IndexKind::CmatDesc) {
-        out.push_str(index.kind.name());
-        out.push('=');
+    match index.kind {
+        IndexKind::FpMathCtrl | IndexKind::CmatDesc => {}
+        IndexKind::Xfb | IndexKind::Xfb2 => out.push_str(index.kind.name()),
+        kind => out.extend([kind.name(), "="]),
     }
     index.kind.write_value(index.bits, out, context);
     if context.dialect == Dialect::Classic
