@@ -5,6 +5,7 @@ mod io;
 mod llvm_flags;
 mod opt;
 mod passes;
+mod run;
 mod shader;
 mod status;
 mod test;
@@ -33,6 +34,7 @@ struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     Check(check::Arguments),
+    Run(run::Arguments),
     Test(test::Arguments),
     Passes(passes::Arguments),
 }
@@ -80,6 +82,7 @@ fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
     };
     match arguments.command {
         Some(Command::Check(arguments)) => arguments.run(io),
+        Some(Command::Run(arguments)) => arguments.run(io),
         Some(Command::Test(arguments)) => arguments.run(&|args, io| run(args, registry, io), io),
         Some(Command::Passes(arguments)) => arguments.run(registry, io),
         None => arguments.opt.run(registry, io),

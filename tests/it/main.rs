@@ -1,6 +1,7 @@
 //! Every Rust test, in one binary so that it links once.
 
 mod bless;
+mod emulator;
 mod filecheck;
 mod filecheck_differential;
 mod isa;
