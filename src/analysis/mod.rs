@@ -4,6 +4,7 @@ mod call_graph;
 mod cfg;
 mod divergence;
 mod dominance;
+pub mod loops;
 pub mod structure;
 
 pub use call_graph::{CallGraph, CallSite};

@@ -61,3 +61,9 @@ pub fn depth(func: &Function, block: Block) -> usize {
 pub fn is_inside(func: &Function, block: Block, node: Node) -> bool {
     func.ancestors(block).any(|each| each == node)
 }
+
+/// Whether `block` is in `region`, at any depth.
+pub fn is_in_region(func: &Function, block: Block, region: Region) -> bool {
+    let outer = func.ancestors(block).map(|node| func.block_before(node));
+    std::iter::once(block).chain(outer).any(|each| func.region_of(each) == region)
+}

@@ -77,6 +77,7 @@ impl Function {
                 NodeKind::If(old) => {
                     let condition = map.value(origin.unwrap_or(self).condition(old));
                     let (copy, new) = self.insert_if(self.end_of(end), condition);
+                    map.values.insert(old.test, new.test);
                     (copy, [Some((old.then_arm, new.then_arm)), Some((old.else_arm, new.else_arm))])
                 }
                 NodeKind::Loop(old) => {

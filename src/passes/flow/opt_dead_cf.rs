@@ -40,6 +40,12 @@ pub fn remove_unreachable(func: &mut Function) -> Progress {
     (Sweep::run(func, func.body(), false).unreachable > 0).into()
 }
 
+/// Does the pass's work on one loop, which must have a break that can be reached.
+pub(super) fn sweep_loop(func: &mut Function, node: Node, body: Region) {
+    let mut sweep = Sweep { func, simplifies: true, counts: Counts::default() };
+    sweep.repeat(node, Loop { body, continuing: None });
+}
+
 #[derive(Default)]
 struct Counts {
     folded: usize,

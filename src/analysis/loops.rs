@@ -1,0 +1,299 @@
+//! Loops with one back edge, and how many times they run.
+//!
+//! The count comes from running the loop on what is constant, so it needs no pattern for the
+//! counter: shifts, floats and several counters all work. The same run tells how much code
+//! unrolling would leave.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::structure;
+use crate::ir::{Block, Function, If, Inst, InstKind, Jump, Node, NodeKind, Region, Src, Value};
+use crate::num::FloatModes;
+use crate::ops::AluOp;
+
+/// A loop that repeats only by running off the end of its body.
+#[derive(Clone, Copy, Debug)]
+pub struct SimpleLoop {
+    pub node: Node,
+    pub body: Region,
+}
+
+impl SimpleLoop {
+    pub fn new(func: &Function, node: Node) -> Option<Self> {
+        let repeat = func.as_loop(node).filter(|repeat| repeat.continuing.is_none())?;
+        let is_simple = structure::falls_through(func, repeat.body)
+            && structure::jumps(func, repeat.body, Jump::Continue).is_empty();
+        is_simple.then_some(Self { node, body: repeat.body })
+    }
+
+    pub fn preheader(self, func: &Function) -> Block {
+        func.block_before(self.node)
+    }
+
+    pub fn header(self, func: &Function) -> Block {
+        func.first_block(self.body)
+    }
+
+    /// The block that goes back to the header.
+    pub fn latch(self, func: &Function) -> Block {
+        func.last_block(self.body)
+    }
+
+    /// What a phi of the header is in the first iteration, and what it takes for the next.
+    pub fn carried(self, func: &Function, phi: Value) -> Option<[Value; 2]> {
+        if !func.is_phi(phi) || func.block_of(phi) != self.header(func) {
+            return None;
+        }
+        let from = |block| func.phi_src_from(phi, block);
+        Some([from(self.preheader(func))?, from(self.latch(func))?])
+    }
+}
+
+/// The scalar operations that an instruction stands for. Copies, constants and paths are free.
+pub fn cost(func: &Function, inst: Inst) -> usize {
+    match func.kind(inst) {
+        InstKind::Const | InstKind::Undef | InstKind::Deref(_) => 0,
+        InstKind::Alu(alu) if alu.op == AluOp::Mov || alu.op.is_vec() => 0,
+        _ => func.components(inst).max(1).into(),
+    }
+}
+
+/// The [`cost`] of a loop's or an if's code, with one for each node.
+pub fn node_cost(func: &Function, node: Node) -> usize {
+    let in_block = |block| {
+        let insts: usize = func.insts(block).map(|inst| cost(func, inst)).sum();
+        insts + usize::from(func.node_after(block).is_some())
+    };
+    1 + func.blocks_in_node(node).map(in_block).sum::<usize>()
+}
+
+pub type Constant = SmallVec<[u64; 2]>;
+
+/// What is known in one iteration.
+#[derive(Default)]
+pub struct Iteration {
+    pub constants: Vec<(Value, Constant)>,
+    pub conditions: Vec<(If, bool)>,
+}
+
+/// Every iteration that can start. The last leaves the loop on every path.
+#[derive(Default)]
+pub struct Trips {
+    pub iterations: Vec<Iteration>,
+    /// The [`cost`] of all iterations without what is known, and of invariant code once.
+    pub cost: usize,
+}
+
+/// Why a loop's iterations were not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uncounted {
+    /// Constants do not decide when it ends.
+    Unknown,
+    TooMany,
+    TooCostly,
+}
+
+impl Trips {
+    /// Gives up past `max_repeats` trips around the back edge, or past `max_cost`.
+    pub fn count(
+        func: &Function,
+        modes: FloatModes,
+        simple: SimpleLoop,
+        max_repeats: usize,
+        max_cost: usize,
+    ) -> Result<Self, Uncounted> {
+        let carried: SmallVec<[(Value, [Value; 2]); 8]> = (func.phis(simple.header(func)))
+            .filter_map(|phi| Some((phi, simple.carried(func, phi)?)))
+            .collect();
+        if carried.iter().all(|&(_, [initial, _])| func.constant(initial).is_none()) {
+            return Err(Uncounted::Unknown);
+        }
+        let exit_cost = func.phis(func.block_after(simple.node)).map(|phi| cost(func, phi)).sum();
+        let mut run = Run::new(func, modes, exit_cost);
+        let mut iterations = Vec::new();
+        loop {
+            let edge = usize::from(!iterations.is_empty());
+            let known = |&(phi, srcs): &(Value, [Value; 2])| {
+                Some((phi, Constant::from_slice(run.value(srcs[edge])?)))
+            };
+            let state: SmallVec<[_; 8]> = carried.iter().filter_map(known).collect();
+            run.known.clear();
+            run.known.extend(state);
+            run.varying.extend(carried.iter().map(|&(phi, _)| phi));
+            let repeats = run.region(simple.body, false);
+            let is_blind = run.current.conditions.is_empty();
+            iterations.push(std::mem::take(&mut run.current));
+            if is_blind || !repeats && run.breaks == 0 {
+                return Err(Uncounted::Unknown);
+            } else if run.cost > max_cost {
+                return Err(Uncounted::TooCostly);
+            } else if !repeats {
+                return Ok(Self { iterations, cost: run.cost });
+            } else if iterations.len() > max_repeats {
+                return Err(Uncounted::TooMany);
+            }
+        }
+    }
+}
+
+struct Run<'f> {
+    func: &'f Function,
+    modes: FloatModes,
+    known: FxHashMap<Value, Constant>,
+    /// Values that may differ between iterations.
+    varying: FxHashSet<Value>,
+    /// Invariant values whose cost has been counted.
+    counted: FxHashSet<Value>,
+    current: Iteration,
+    cost: usize,
+    breaks: usize,
+    /// The cost of the phis that join one more way out of the loop.
+    exit_cost: usize,
+}
+
+impl<'f> Run<'f> {
+    fn new(func: &'f Function, modes: FloatModes, exit_cost: usize) -> Self {
+        let (known, varying, counted, current) = Default::default();
+        Self { func, modes, known, varying, counted, current, cost: 0, breaks: 0, exit_cost }
+    }
+
+    fn value(&self, value: Value) -> Option<&[u64]> {
+        self.func.constant(value).or_else(|| self.known.get(&value).map(|known| &known[..]))
+    }
+
+    fn read(&self, src: Src) -> Option<Constant> {
+        let values = self.value(src.value)?;
+        Some(src.swizzle.iter().map(|component| values[usize::from(component)]).collect())
+    }
+
+    /// Returns whether its end is reached. `is_nested` says that it is in an inner loop.
+    fn region(&mut self, region: Region, is_nested: bool) -> bool {
+        let func = self.func;
+        for block in func.top_blocks(region) {
+            func.insts(block).filter(|&inst| !func.is_phi(inst)).for_each(|inst| self.inst(inst));
+            let Some(node) = func.node_after(block) else { break };
+            match func.node_kind(node) {
+                NodeKind::If(branch) if !self.branch(node, branch, is_nested) => return false,
+                NodeKind::If(_) => {}
+                NodeKind::Loop(_) => {
+                    self.cost += 1;
+                    for inner in structure::regions(func, node) {
+                        self.unknown_phis(func.first_block(inner));
+                        self.region(inner, true);
+                    }
+                    self.unknown_phis(func.block_after(node));
+                }
+            }
+        }
+        let jump = func.jump_of(func.last_block(region));
+        if jump == Some(Jump::Break) && !is_nested {
+            self.cost += if self.breaks == 0 { 0 } else { self.exit_cost };
+            self.breaks += 1;
+        } else {
+            self.cost += usize::from(jump.is_some());
+        }
+        jump.is_none()
+    }
+
+    fn unknown_phis(&mut self, block: Block) {
+        for phi in self.func.phis(block) {
+            self.varying.insert(phi);
+            self.cost += cost(self.func, phi);
+        }
+    }
+
+    fn branch(&mut self, node: Node, branch: If, is_nested: bool) -> bool {
+        let func = self.func;
+        let condition = self.value(func.condition(branch)).map(|known| known[0] != 0);
+        match condition {
+            Some(condition) => self.current.conditions.push((branch, condition)),
+            None => self.cost += 1,
+        }
+        let mut ends = SmallVec::<[Block; 2]>::new();
+        for taken in [true, false] {
+            if condition != Some(!taken) && self.region(branch.arm(taken), is_nested) {
+                ends.push(func.last_block(branch.arm(taken)));
+            }
+        }
+        for phi in func.phis(func.block_after(node)) {
+            self.varying.insert(phi);
+            let mut values = ends.iter().map(|&end| self.value(func.phi_src_from(phi, end)?));
+            match values.next().flatten().filter(|&first| values.all(|each| each == Some(first))) {
+                Some(known) => _ = self.known.insert(phi, Constant::from_slice(known)),
+                None if ends.len() > 1 => self.cost += cost(func, phi),
+                None => {}
+            }
+        }
+        !ends.is_empty()
+    }
+
+    fn inst(&mut self, inst: Inst) {
+        let func = self.func;
+        if matches!(func.kind(inst), InstKind::Const | InstKind::Undef | InstKind::Jump(_)) {
+            return;
+        }
+        let varies = !func.is_pure(inst)
+            || func.is_convergent(inst)
+            || func.srcs(inst).iter().any(|src| self.varying.contains(&src.value));
+        if varies {
+            self.varying.insert(inst);
+        }
+        if let Some(op) = func.alu_op(inst).filter(|op| !op.is_derivative()) {
+            let operands: SmallVec<[Option<Constant>; 3]> =
+                func.srcs(inst).iter().map(|&src| self.read(src)).collect();
+            if let Some(result) = self.evaluate(inst, op, &operands) {
+                self.current.constants.push((inst, result.clone()));
+                self.known.insert(inst, result);
+                return;
+            } else if is_copy(op, func.bits(inst), &operands) {
+                return;
+            }
+        }
+        if varies || self.counted.insert(inst) {
+            self.cost += cost(func, inst);
+        }
+    }
+
+    fn evaluate(&self, inst: Inst, op: AluOp, operands: &[Option<Constant>]) -> Option<Constant> {
+        let (func, shape) = (self.func, self.func.shape(inst));
+        let absorbing = match op {
+            AluOp::Iand | AluOp::Imul => Some(0),
+            AluOp::Ior => Some(crate::num::mask(shape.bits)),
+            _ => None,
+        };
+        if let Some(operand) =
+            operands.iter().find(|operand| absorbing.is_some_and(|x| is(operand, x)))
+        {
+            return operand.clone();
+        }
+        if let (AluOp::Bcsel, [condition, if_true, if_false]) = (op, operands)
+            && (is(condition, 0) || is(condition, 1))
+        {
+            return if is(condition, 1) { if_true.clone() } else { if_false.clone() };
+        }
+        let sources: SmallVec<[&[u64]; 3]> =
+            operands.iter().map(|operand| operand.as_deref()).collect::<Option<_>>()?;
+        let bits = op.unsized_bits(func.srcs(inst).iter().map(|s| func.bits(s.value)), shape.bits);
+        let mut result: Constant = smallvec![0; shape.components.into()];
+        (op.evaluate(bits, self.modes, &sources, &mut result) == 0).then_some(result)
+    }
+}
+
+fn is(operand: &Option<Constant>, value: u64) -> bool {
+    operand.as_ref().is_some_and(|components| components.iter().all(|&each| each == value))
+}
+
+/// Whether what is known makes the result equal to another operand.
+fn is_copy(op: AluOp, bits: u8, operands: &[Option<Constant>]) -> bool {
+    let either_is = |value| operands.iter().any(|operand| is(operand, value));
+    match op {
+        AluOp::Iadd | AluOp::Ior | AluOp::Ixor | AluOp::Ishl | AluOp::Ishr | AluOp::Ushr => {
+            either_is(0)
+        }
+        AluOp::Imul => either_is(1),
+        AluOp::Iand => either_is(crate::num::mask(bits)),
+        AluOp::Bcsel => is(&operands[0], 0) || is(&operands[0], 1),
+        _ => false,
+    }
+}
