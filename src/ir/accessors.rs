@@ -123,6 +123,11 @@ impl Function {
         matches!(data.kind, InstKind::Tex).then(|| &self.textures[data.data.start as usize])
     }
 
+    /// Whether it is a `mov` or a `vec`.
+    pub fn is_copy(&self, inst: Inst) -> bool {
+        self.alu_op(inst).is_some_and(|op| op == AluOp::Mov || op.is_vec())
+    }
+
     pub fn is_phi(&self, inst: Inst) -> bool {
         matches!(self.insts[inst].kind, InstKind::Phi)
     }

@@ -126,7 +126,7 @@ impl Function {
 
     /// Removes an instruction and drops its sources. Its own uses must go too.
     pub fn remove(&mut self, inst: Inst) {
-        self.touch(inst);
+        self.changes |= self.class_of(inst);
         self.unplace(inst);
         self.clear_srcs(inst);
     }
@@ -151,14 +151,18 @@ impl Function {
 
     /// Records an edit to `inst` in [`Self::take_changes`].
     pub(super) fn touch(&mut self, inst: Inst) {
-        self.changes |= match self.insts[inst].kind {
+        self.changes |= self.class_of(inst) | Changes::NEW_CODE;
+    }
+
+    fn class_of(&self, inst: Inst) -> Changes {
+        match self.insts[inst].kind {
             InstKind::Alu(_) | InstKind::Const | InstKind::Undef => Changes::ALU,
             InstKind::Phi => Changes::PHI,
             InstKind::Deref(_) | InstKind::Call(_) => Changes::DEREF,
             InstKind::Intrinsic(op) if op.info().srcs.iter().any(|s| s.is_deref) => Changes::DEREF,
             InstKind::Jump(_) | InstKind::Condition(_) => Changes::CONTROL_FLOW,
             _ => Changes::INTRINSIC,
-        };
+        }
     }
 }
 
@@ -298,7 +302,7 @@ impl Function {
     pub fn add_phi_src(&mut self, phi: Inst, predecessor: Block, value: Value) {
         let src = Src { value, swizzle: Swizzle::WHOLE };
         self.push_src(phi, src, self.blocks[predecessor].exit.as_u32());
-        self.changes |= Changes::PHI;
+        self.touch(phi);
     }
 
     /// Removes the source for `predecessor` from each phi of `block`.
@@ -311,7 +315,7 @@ impl Function {
         self.for_phi_srcs(block, old, |func, phi, position| {
             let slot = func.slot(phi, position);
             func.links[slot].role = func.blocks[new].exit.as_u32();
-            func.changes |= Changes::PHI;
+            func.touch(phi);
         });
     }
 

@@ -36,6 +36,8 @@ bitflags::bitflags! {
         const CONTROL_FLOW = 1 << 4;
         /// A value lost a use.
         const LOST_USE = 1 << 5;
+        /// Any edit to an instruction but its removal.
+        const NEW_CODE = 1 << 6;
     }
 }
 

@@ -78,6 +78,8 @@ pub enum Spelling {
     /// As part of another classic instruction: a register's load or store, or the `fneg`,
     /// `fabs` or `fsat` of a modifier. Its name was never in the text.
     Folded,
+    /// A phi whose sources are not in the order of their blocks.
+    Unsorted,
 }
 
 /// An ALU instruction, without its sources.

@@ -6,7 +6,8 @@ use super::reader::Action;
 use super::{Range, Reader};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{
-    Block, FuncId, Function, Hint, Inst, InstKind, MAX_NESTING, Node, NodeKind, Shape, Var,
+    Block, Cursor, FuncId, Function, Hint, Inst, InstKind, MAX_NESTING, Name, Node, NodeKind,
+    Region, Shape, Spelling, Var,
 };
 
 /// A phi's source, whose block and value may come later.
@@ -106,11 +107,18 @@ impl<'t> Reader<'t> {
 
     pub(super) fn end_function(&mut self) {
         let Some(id) = self.body.function else { return };
+        let mut previous = None;
         for PendingPhiSrc { phi, label, value } in std::mem::take(&mut self.body.phi_srcs) {
-            match (self.body.labels.get(label), self.values.get(value)) {
+            match (self.body.labels.get_key_value(label), self.values.get(value)) {
                 // After an error, the phi may not have been made.
                 (Some(_), Some(_)) if self.has_errors() => {}
-                (Some(&block), Some(value)) => self.func.add_phi_src(phi, block, value),
+                (Some((&definition, &block)), Some(value)) => {
+                    let place = (phi, definition.as_ptr());
+                    if previous.replace(place) > Some(place) {
+                        self.func.set_spelling(phi, Spelling::Unsorted);
+                    }
+                    self.func.add_phi_src(phi, block, value);
+                }
                 _ if self.has_given_up() => break,
                 (None, _) => {
                     self.report(self.error(label, format!("no block is labelled `{label}`")))
@@ -142,9 +150,8 @@ impl<'t> Reader<'t> {
             reader.require_function(label)?;
             reader.require_open_block(label)?;
             let (func, block) = (&reader.func, reader.body.block);
-            let has_code = func
-                .insts(block)
-                .any(|inst| !matches!(func.value_name(inst), crate::ir::Name::Register(_)));
+            let has_code =
+                func.insts(block).any(|inst| !matches!(func.value_name(inst), Name::Register(_)));
             if reader.body.is_labelled || has_code {
                 if !reader.body.open.is_empty() {
                     return Err(misplaced_label(reader.span_of(label)).into());
@@ -187,7 +194,7 @@ impl<'t> Reader<'t> {
         &mut self,
         range: Range,
         hint: Option<Range>,
-        insert: impl FnOnce(&mut Function, crate::ir::Cursor) -> Node,
+        insert: impl FnOnce(&mut Function, Cursor) -> Node,
     ) {
         let text = self.text(range);
         if self.body.open.len() == MAX_NESTING && !self.has_given_up() {
@@ -231,7 +238,7 @@ impl<'t> Reader<'t> {
         &mut self,
         keyword: Range,
         rule: &str,
-        region: impl FnOnce(&mut Function, Node) -> Option<crate::ir::Region>,
+        region: impl FnOnce(&mut Function, Node) -> Option<Region>,
     ) {
         self.statement(|reader| {
             let open = reader.body.open.last_mut().filter(|open| !open.is_in_second_region);

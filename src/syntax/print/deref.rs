@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Printer;
-use crate::ir::{ArrayIndex, Deref, DerefKind, Inst, MAX_NESTING, Precision};
+use crate::ir::{ArrayIndex, Deref, DerefKind, Inst, MAX_NESTING, Precision, Var};
 use crate::ops::write_decimal;
 
 type Path = SmallVec<[(Inst, Deref); 8]>;
@@ -20,6 +20,17 @@ impl Printer<'_> {
             _ => self.first_source(step).and_then(|up| Some((up, self.func.as_deref(up)?))),
         };
         std::iter::successors(Some((inst, deref)), parent).take(MAX_NESTING + 1).collect()
+    }
+
+    /// The variable that a path starts at, through any casts.
+    fn variable_behind(&self, root: (Inst, Deref)) -> Option<Var> {
+        let parent = |&(step, _): &(Inst, Deref)| {
+            self.first_source(step).and_then(|up| Some((up, self.func.as_deref(up)?)))
+        };
+        match std::iter::successors(Some(root), parent).take(MAX_NESTING).last()?.1.kind {
+            DerefKind::Var(var) => Some(var),
+            _ => None,
+        }
     }
 
     fn write_parent(&self, out: &mut String, inst: Inst) {
@@ -108,7 +119,7 @@ impl Printer<'_> {
         let path = self.path_back(inst, deref);
         out.push_str(" (");
         deref.modes.write_words(out, "|");
-        if let Some(DerefKind::Var(var)) = path.last().map(|(_, root)| root.kind)
+        if let Some(var) = path.last().and_then(|&root| self.variable_behind(root))
             && let precision = self.globals.variables[var].precision
             && precision != Precision::None
             && !self.is_classic

@@ -6,7 +6,9 @@ use smallvec::SmallVec;
 
 use super::folding::{Role, register_access};
 use super::{Printer, digits, pad, write_list};
-use crate::ir::{FuncId, Globals, Inst, InstKind, Name, Shape, Src, Tex, TexFlags, Value};
+use crate::ir::{
+    FuncId, Globals, Inst, InstKind, Name, Shape, Spelling, Src, Tex, TexFlags, Value,
+};
 use crate::ops::{AluFlags, AluOp, BaseType, Dialect, component_letters, write_decimal};
 
 const ALL_COMPONENTS: u16 = u16::MAX;
@@ -199,7 +201,9 @@ impl Printer<'_> {
     fn write_phi(&self, out: &mut String, phi: Inst) {
         out.push_str("phi ");
         let mut sources: SmallVec<[_; 4]> = self.func.phi_srcs(phi).collect();
-        sources.sort_by_key(|&(block, _)| self.cfg.number(block));
+        if self.func.spelling(phi) != Spelling::Unsorted {
+            sources.sort_by_key(|&(block, _)| self.cfg.number(block));
+        }
         write_list(out, sources, |out, (block, value)| {
             self.write_label(out, block);
             out.push_str(": ");
