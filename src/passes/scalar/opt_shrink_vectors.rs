@@ -68,8 +68,8 @@ fn shrink(func: &mut Function, inst: Inst, wanted: u16) -> bool {
         InstKind::Intrinsic(_) => narrow_load(func, inst, wanted),
         InstKind::Phi => narrow(func, inst, wanted, |_, _| false),
         // A narrower copy would only be widened again.
-        InstKind::Alu(_) if func.is_copy(inst) && has_whole_uses(func) => {
-            return forget_components(func, inst, wanted);
+        InstKind::Alu(alu) if func.is_copy(inst) && has_whole_uses(func) => {
+            return alu.op.is_vec() && forget_components(func, inst, wanted);
         }
         InstKind::Const if has_whole_uses(func) => None,
         InstKind::Const => narrow(func, inst, wanted, |a, b| {
