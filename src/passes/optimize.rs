@@ -4,4 +4,8 @@
 pub const OPTIMIZE: &str = "
     inline-functions:into=entrypoints, remove-non-entrypoints, lower-returns,
     lower-continue-constructs,
-    repeat(opt-remove-phis, opt-dce, opt-dead-cf, opt-barriers)";
+    repeat(
+        opt-copy-prop, opt-remove-phis, opt-constant-folding, opt-undef, opt-dce, opt-dead-cf,
+        opt-loop, opt-if, opt-cse, opt-peephole-select, opt-shrink-vectors, opt-loop-unroll,
+        opt-barriers
+    )";
