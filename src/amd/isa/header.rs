@@ -1,10 +1,8 @@
 //! The comments at the top of an assembly file, which say how it is launched.
 
 use std::fmt::{self, Display};
-use std::str::FromStr;
 
-use super::{Machine, Registers};
-use crate::diag::one_of;
+use super::{Argument, Dimension, Linkage, Machine, Registers};
 
 /// The most scratch memory that one invocation may have.
 pub const MAX_SCRATCH_BYTES: u32 = 1 << 18;
@@ -26,22 +24,23 @@ macro_rules! named_enum {
             }
         }
 
-        impl Display for $name {
-            fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
                 out.write_str(self.name())
             }
         }
 
-        impl FromStr for $name {
+        impl std::str::FromStr for $name {
             type Err = String;
 
             fn from_str(name: &str) -> Result<Self, String> {
                 let found = Self::ALL.iter().copied().find(|known| known.name() == name);
-                found.ok_or_else(|| format!("{} must be {}", $noun, one_of(Self::ALL)))
+                found.ok_or_else(|| format!("{} must be {}", $noun, crate::diag::one_of(Self::ALL)))
             }
         }
     };
 }
+pub(super) use named_enum;
 
 named_enum! {
     /// The kind of wave that the hardware launches.
@@ -71,6 +70,13 @@ named_enum! {
     }
 }
 
+impl HardwareStage {
+    /// Whether it is, or is half of, a stage that runs two shaders in one wave on `machine`.
+    pub fn is_merged(self, machine: Machine) -> bool {
+        machine.info().merges_stages && !matches!(self, Self::Cs | Self::Vs | Self::Fs)
+    }
+}
+
 impl DescriptorKind {
     pub fn bytes(self) -> u32 {
         match self {
@@ -90,87 +96,25 @@ pub struct Binding {
     pub count: u32,
     /// In bytes.
     pub offset: u32,
+    /// For an image or a texel buffer.
+    pub view: Option<View>,
 }
 
-/// What a register holds when a wave starts. An axis is 0, 1 or 2.
+named_enum! {
+    /// How a shader uses an image.
+    Usage, "the use of an image" {
+        Float = "float",
+        Integer = "integer",
+        /// Loaded and stored as it is, without a sampler.
+        Storage = "storage",
+    }
+}
+
+/// What a descriptor of an image must describe: `2d_array float`. A texel buffer is `1d`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Argument {
-    /// The low half of the set's address.
-    DescriptorSet(u32),
-    /// The low half of their address.
-    PushConstants,
-    PushConstantWord(u32),
-    /// Three SGPRs.
-    NumWorkgroups,
-    /// A 64-bit pointer to the three counts.
-    NumWorkgroupsAddress,
-    WorkgroupId(u8),
-    LocalId(u8),
-    /// x, y and z in ten bits each.
-    LocalIdPacked,
-    /// Bits 0–5: waves in the group. The wave's index: bits 6–11, and bits 20–24 from gfx1030 on.
-    TgSize,
-    /// Before gfx1100: the 64-bit address of scratch memory. On gfx803 it has the swizzle bit set, so
-    /// that it is the first half of a descriptor.
-    ScratchBase,
-    /// Before gfx1100: where this wave's part of scratch memory starts.
-    ScratchOffset,
-}
-
-impl Argument {
-    /// The arguments that take no number.
-    const NAMED: &[(&str, Self)] = &[
-        ("push_constants", Self::PushConstants),
-        ("num_workgroups", Self::NumWorkgroups),
-        ("num_workgroups_address", Self::NumWorkgroupsAddress),
-        ("workgroup_id_x", Self::WorkgroupId(0)),
-        ("workgroup_id_y", Self::WorkgroupId(1)),
-        ("workgroup_id_z", Self::WorkgroupId(2)),
-        ("local_id_x", Self::LocalId(0)),
-        ("local_id_y", Self::LocalId(1)),
-        ("local_id_z", Self::LocalId(2)),
-        ("local_id_packed", Self::LocalIdPacked),
-        ("tg_size", Self::TgSize),
-        ("scratch_base", Self::ScratchBase),
-        ("scratch_offset", Self::ScratchOffset),
-    ];
-
-    /// Whether it arrives in VGPRs.
-    pub fn is_per_lane(self) -> bool {
-        matches!(self, Self::LocalId(_) | Self::LocalIdPacked)
-    }
-
-    pub fn words(self) -> u8 {
-        match self {
-            Self::NumWorkgroups => 3,
-            Self::NumWorkgroupsAddress | Self::ScratchBase => 2,
-            _ => 1,
-        }
-    }
-
-    pub(super) fn parse(name: &str, number: Option<u32>) -> Option<Self> {
-        match (name, number) {
-            ("descriptor_set", Some(set)) => Some(Self::DescriptorSet(set)),
-            ("push_constant_word", Some(word)) => Some(Self::PushConstantWord(word)),
-            (_, None) => Self::NAMED.iter().find(|row| row.0 == name).map(|row| row.1),
-            _ => None,
-        }
-    }
-
-    pub(super) fn names() -> impl Iterator<Item = &'static str> {
-        Self::NAMED.iter().map(|row| row.0).chain(["descriptor_set", "push_constant_word"])
-    }
-}
-
-impl Display for Argument {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::DescriptorSet(set) => write!(out, "descriptor_set {set}"),
-            Self::PushConstantWord(word) => write!(out, "push_constant_word {word}"),
-            _ => out
-                .write_str(Self::NAMED.iter().find(|row| row.1 == *self).map_or("?", |row| row.0)),
-        }
-    }
+pub struct View {
+    pub dimension: Dimension,
+    pub usage: Usage,
 }
 
 /// The low byte of the MODE register when a wave starts: `; float_mode: 0xc0`.
@@ -207,6 +151,7 @@ pub struct Header {
     pub arguments: Vec<(Registers, Argument)>,
     /// A set with no bindings here has binding B's buffer descriptor at 16·B.
     pub bindings: Vec<Binding>,
+    pub linkage: Linkage,
 }
 
 impl Header {
@@ -221,6 +166,7 @@ impl Header {
             float_mode: FloatMode::default(),
             arguments: Vec::new(),
             bindings: Vec::new(),
+            linkage: Linkage::default(),
         }
     }
 
@@ -256,12 +202,16 @@ impl Display for Header {
         for (registers, argument) in &self.arguments {
             writeln!(out, "; arg: {registers} {argument}")?;
         }
-        for Binding { set, binding, kind, count, offset } in &self.bindings {
-            writeln!(
+        for Binding { set, binding, kind, count, offset, view } in &self.bindings {
+            write!(
                 out,
                 "; binding: set {set} binding {binding} {kind} count {count} offset {offset}"
             )?;
+            if let Some(View { dimension, usage }) = *view {
+                write!(out, " {} {usage}", Dimension::ALL[dimension as usize].1.to_lowercase())?;
+            }
+            writeln!(out)?;
         }
-        Ok(())
+        self.linkage.fmt(out)
     }
 }

@@ -4,9 +4,11 @@ use std::str::FromStr;
 
 use super::cursor::{Cursor, Parsed};
 use crate::amd::isa::{
-    Argument, Binding, FloatMode, Header, MAX_SCRATCH_BYTES, Machine, Registers, Target, WaveSize,
+    Argument, Binding, Dimension, Fact, FloatMode, Header, MAX_SCRATCH_BYTES, Machine, Registers,
+    Target, Varying, VaryingFlags, View, WaveSize,
 };
 use crate::diag::{Diagnostic, Span, plural};
+use crate::ops::{Stage, parse_location};
 
 const MAX_INVOCATIONS: u32 = 1024;
 const MAX_SETS: u32 = 32;
@@ -45,7 +47,13 @@ impl HeaderReader {
             "float_mode" => header.float_mode = FloatMode(line.integer(0..=u8::MAX)?),
             "arg" => header.arguments.push(argument(&mut line)?),
             "binding" => header.bindings.push(binding(&mut line)?),
-            _ => return Ok(()),
+            "shader" => header.linkage.shaders = shaders(&mut line)?,
+            "input" => header.linkage.inputs.push(varying(&mut line)?),
+            "output" => header.linkage.outputs.push(varying(&mut line)?),
+            _ => {
+                let Ok(fact) = key.parse::<Fact>() else { return Ok(()) };
+                header.linkage.facts.insert(fact, line.integer(fact.range())?);
+            }
         }
         line.expect_end()
     }
@@ -116,5 +124,45 @@ fn binding(line: &mut Cursor) -> Parsed<Binding> {
         kind: named(line)?,
         count: field(line, "count", MAX_SET_BYTES / 64)?,
         offset: field(line, "offset", MAX_SET_BYTES)?,
+        view: if line.at_end() { None } else { Some(view(line)?) },
     })
+}
+
+fn view(line: &mut Cursor) -> Parsed<View> {
+    let name = line.word("a dimension")?;
+    let found = Dimension::ALL.into_iter().find(|(_, known)| known.eq_ignore_ascii_case(name));
+    let (dimension, _) = found.ok_or_else(|| line.error("expected a dimension such as `2d`"))?;
+    Ok(View { dimension, usage: named(line)? })
+}
+
+fn shaders(line: &mut Cursor) -> Parsed<Vec<Stage>> {
+    let mut shaders = Vec::new();
+    while shaders.is_empty() || shaders.len() < 2 && line.eat(",") {
+        let stage = Stage::parse(line.word("a stage")?);
+        shaders.push(stage.ok_or_else(|| line.error("expected a stage such as `vertex`"))?);
+    }
+    Ok(shaders)
+}
+
+/// `VARYING_SLOT_VAR0.xy param 0`, and then flags and a stream.
+fn varying(line: &mut Cursor) -> Parsed<Varying> {
+    let (name, letters) = line.word("a location")?.split_once('.').unwrap_or_default();
+    let bit = |letter| "xyzw".find(letter).map(|component| 1 << component);
+    let components = letters.chars().try_fold(0, |all, letter| Some(all | bit(letter)?));
+    let location = parse_location(name).filter(|&location| location < Varying::LOCATIONS);
+    let (Some(location), Some(components @ 1..)) = (location, components) else {
+        return Err(line.error("expected a location such as `VARYING_SLOT_VAR0.xy`"));
+    };
+    let mut varying = Varying::new(location, components, named(line)?, line.integer(0..=1023)?);
+    while !line.at_end() {
+        match line.word("a flag")? {
+            "stream" => varying.stream = line.integer(0..=3)?,
+            word => {
+                let flag = VaryingFlags::from_name(&word.to_ascii_uppercase());
+                varying.flags |=
+                    flag.ok_or_else(|| line.error(format!("unknown flag `{word}`")))?;
+            }
+        }
+    }
+    Ok(varying)
 }
