@@ -1,6 +1,7 @@
 //! Every Rust test, in one binary so that it links once.
 
 mod bless;
+mod driver;
 mod emulator;
 mod filecheck;
 mod filecheck_differential;
@@ -8,3 +9,4 @@ mod isa;
 mod lit;
 mod llvm;
 mod support;
+mod syntax;

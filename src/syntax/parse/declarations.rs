@@ -32,7 +32,7 @@ impl<'t> Reader<'t> {
             if key == "source_sha1" && !reader.knows_dialect {
                 reader.globals.dialect = Dialect::Classic;
             }
-            let (key, value) = (key.to_owned(), value.map(str::to_owned));
+            let (key, value) = (key.to_owned(), value.map(|value| value.replace('\t', " ")));
             let span = reader.span(range);
             reader.globals.header.lines.push(HeaderLine { key, value, span });
             Ok(())

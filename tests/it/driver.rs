@@ -1,0 +1,58 @@
+//! The main command, and the library as a user's own binary sees it.
+
+#[allow(dead_code)]
+#[path = "../../examples/lower_isub.rs"]
+mod example;
+
+use nirt::passes::{Pipeline, Settings};
+
+use crate::support::nirt;
+
+#[test]
+fn a_pass_of_ones_own_runs_beside_ours() {
+    let text = "shader: compute
+        impl main {
+            32 %a = @load_subgroup_id
+            32 %b = @load_subgroup_size
+            32 %c = isub %a, %b
+            @store_shared (%c, %a)
+        }";
+    let mut shader = nirt::syntax::parse(text).unwrap();
+    let pipeline = Pipeline::builtin("lower-isub,opt-dce", &example::registry());
+    assert!(pipeline.run(&mut shader, Settings::default(), &mut []).unwrap().is_changed());
+    let mut printed = String::new();
+    nirt::syntax::print(&shader, &mut printed);
+    for line in ["%0 = ineg %b", "%1 = iadd %a, %0", "@store_shared (%1, %a)"] {
+        assert!(printed.contains(line), "{printed}");
+    }
+}
+
+#[test]
+fn a_wrong_pipeline_is_wrong_usage() {
+    let pipelines = [
+        "opt-barrier",
+        "opt-barriers:combin=memory",
+        "opt-barriers:combine=memroy",
+        "opt-dce:limit=3",
+        "repeat(opt-dce",
+        "opt-dce)",
+    ];
+    let messages = pipelines.map(|text| {
+        let output = nirt(&["--pass", text], "");
+        assert_eq!(output.code, 2, "{text}");
+        format!("--pass={text}\n{}", output.stderr)
+    });
+    insta::assert_snapshot!(messages.concat());
+}
+
+#[test]
+fn parts_come_out_in_order_however_they_are_scheduled() {
+    let part = |number: usize| {
+        let padding = "@nop\n".repeat(if number.is_multiple_of(3) { 600 } else { 1 });
+        format!("shader: compute\nimpl main {{\n32 %{number} = undefined\n{padding}}}\n")
+    };
+    let parts: Vec<String> = (0..100).map(part).collect();
+    let alone: Vec<String> = parts.iter().map(|text| nirt(&["-"], text).success()).collect();
+    let together = nirt(&["--split-input-file"], parts.join("// -----\n")).success();
+    assert!(together == alone.join("// -----\n"));
+}
