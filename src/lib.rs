@@ -10,6 +10,7 @@ pub mod case;
 pub mod debug;
 pub mod diag;
 pub mod filecheck;
+pub mod generate;
 pub mod ir;
 pub mod lit;
 pub mod names;

@@ -1,6 +1,7 @@
 //! Arguments, files and exit codes.
 
 mod check;
+mod generate;
 mod io;
 mod llvm_flags;
 mod opt;
@@ -36,6 +37,7 @@ enum Command {
     Check(check::Arguments),
     Run(run::Arguments),
     Test(test::Arguments),
+    Gen(generate::Arguments),
     Passes(passes::Arguments),
 }
 
@@ -84,6 +86,7 @@ fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
         Some(Command::Check(arguments)) => arguments.run(io),
         Some(Command::Run(arguments)) => arguments.run(io),
         Some(Command::Test(arguments)) => arguments.run(&|args, io| run(args, registry, io), io),
+        Some(Command::Gen(arguments)) => arguments.run(io),
         Some(Command::Passes(arguments)) => arguments.run(registry, io),
         None => arguments.opt.run(registry, io),
     }
