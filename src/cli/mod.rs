@@ -1,11 +1,15 @@
 //! Arguments, files and exit codes.
 
 mod check;
+mod command;
+mod diff;
 mod generate;
 mod io;
 mod llvm_flags;
+mod log;
 mod opt;
 mod passes;
+mod reduce;
 mod run;
 mod shader;
 mod status;
@@ -39,6 +43,9 @@ enum Command {
     Test(test::Arguments),
     Gen(generate::Arguments),
     Passes(passes::Arguments),
+    Log(log::Arguments),
+    Diff(diff::Arguments),
+    Reduce(reduce::Arguments),
 }
 
 /// The passes that `nirt` comes with. Add your own, and give the result to [`main`].
@@ -88,6 +95,9 @@ fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
         Some(Command::Test(arguments)) => arguments.run(&|args, io| run(args, registry, io), io),
         Some(Command::Gen(arguments)) => arguments.run(io),
         Some(Command::Passes(arguments)) => arguments.run(registry, io),
+        Some(Command::Log(arguments)) => arguments.run(io),
+        Some(Command::Diff(arguments)) => arguments.run(io),
+        Some(Command::Reduce(arguments)) => arguments.run(registry, io),
         None => arguments.opt.run(registry, io),
     }
 }

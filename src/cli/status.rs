@@ -5,14 +5,17 @@ use std::io;
 use crate::diag::Diagnostic;
 
 /// A command's exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
+    #[default]
     Success = 0,
     /// The input is at fault, or a check failed.
     Failure = 1,
     Usage = 2,
     /// `equiv` could not decide.
     Undecided = 3,
+    /// A pass panicked.
+    Crash = 101,
 }
 
 impl Exit {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::diag::Diagnostic;
 use crate::ir::{InstKind, Shader, Value};
 use crate::passes::{Observer, Report, Step};
-use crate::syntax::{Printer, print, value_name};
+use crate::syntax::{Printer, to_text, value_name};
 use crate::validate::validate_changed;
 
 /// Validates after every pass, and checks that a pass claims progress exactly when it makes some.
@@ -24,13 +24,12 @@ struct Snapshot {
 
 impl Snapshot {
     fn of(shader: &Shader) -> Self {
-        let (mut text, mut sources) = (String::new(), Vec::new());
-        print(shader, &mut text);
+        let mut sources = Vec::new();
         for (_, func) in shader.functions.iter() {
             let derefs = func.all_insts().filter(|&inst| func.as_deref(inst).is_some());
             sources.extend(derefs.flat_map(|inst| func.srcs(inst)).map(|src| src.value));
         }
-        Self { text, sources }
+        Self { text: to_text(shader), sources }
     }
 }
 

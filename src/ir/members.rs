@@ -72,6 +72,12 @@ impl Types {
         self.declared.push(owner);
     }
 
+    /// Forgets that the struct's members are all known, so that it is no longer printed.
+    pub fn undeclare(&mut self, owner: Type) {
+        self.data_mut(owner).is_declared = false;
+        self.declared.retain(|&each| each != owner);
+    }
+
     pub fn add_member(&mut self, owner: Type, name: &str, ty: Type, layout: MemberLayout) -> u32 {
         let name = self.names.intern(name);
         // Older text gives different structs one name, so that one seems to contain itself.

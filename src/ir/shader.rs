@@ -84,6 +84,12 @@ impl Globals {
         &self.names[self.variables[var].name]
     }
 
+    /// The name without the `#2` or `@2` that makes it unique.
+    pub fn variable_stem(&self, var: Var) -> &str {
+        let name = self.variable_name(var);
+        name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(['#', '@']).unwrap_or(name)
+    }
+
     /// Makes a variable whose name is like `name`, and unique. The caller adds it to
     /// [`Self::declared`] or to a function's `locals`.
     pub fn create_variable(&mut self, name: &str, ty: Type, mode: Modes) -> Var {

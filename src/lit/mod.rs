@@ -31,6 +31,7 @@ use script::Script;
 use shell::Shell;
 pub use streams::Streams;
 use substitute::RunLine;
+pub(crate) use worker::kill_group;
 pub use worker::serve;
 
 /// What the tests of one run have in common.

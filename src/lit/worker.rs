@@ -47,12 +47,12 @@ fn end_with_the_runner() {
     }
 }
 
-/// Kills a worker, which leads its own process group, and the commands that it started.
-fn kill_group(worker: u32) {
+/// Kills a process that leads its own group, and the commands that it started.
+pub(crate) fn kill_group(leader: u32) {
     #[cfg(unix)]
     // SAFETY: `kill` touches no memory of ours.
     unsafe {
-        libc::kill(-worker.cast_signed(), libc::SIGKILL);
+        libc::kill(-leader.cast_signed(), libc::SIGKILL);
     }
 }
 

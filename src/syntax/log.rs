@@ -80,7 +80,7 @@ impl Excerpt {
 }
 
 /// Strips a prefix that is like `model` but for its numbers and spacing, as time stamps are.
-fn strip_prefix_like<'t>(mut line: &'t str, model: &str) -> Option<&'t str> {
+pub fn strip_prefix_like<'t>(mut line: &'t str, model: &str) -> Option<&'t str> {
     let is_digit = |c: char| c.is_ascii_digit();
     let mut was_digit = false;
     for expected in model.chars() {

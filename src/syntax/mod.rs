@@ -4,6 +4,6 @@ mod log;
 mod parse;
 mod print;
 
-pub use log::{Excerpt, find_shaders, shader_start, split_parts};
+pub use log::{Excerpt, find_shaders, shader_start, split_parts, strip_prefix_like};
 pub use parse::{Parsed, parse, parse_excerpt};
-pub use print::{InstLine, Printer, print, print_with_lines, value_name};
+pub use print::{InstLine, Printer, print, print_with_lines, to_text, value_name};

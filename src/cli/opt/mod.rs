@@ -1,19 +1,24 @@
 //! `nirt FILE`: reads shaders, runs passes on them, and prints the result.
 
+mod bisect;
+mod crash;
 mod job;
 mod pipeline;
+mod watch;
 
 use std::ops::Range;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::{Exit, Failure, Io, Outcome};
-use crate::diag::Source;
+use super::{Exit, Failure, Io, Outcome, write_atomically};
+use crate::debug::{Statistics, WatchOptions};
+use crate::diag::{Diagnostic, Source};
 use crate::passes::Registry;
 use crate::syntax::split_parts;
 use job::{Finished, Job};
-use pipeline::PipelineArguments;
+pub(super) use pipeline::{PipelineArguments, flags};
+use watch::WatchArguments;
 
 /// About this much text is worked on at once, so that output streams and memory stays small.
 const BATCH_BYTES: usize = 4 << 20;
@@ -24,6 +29,8 @@ const STACK_BYTES: usize = 16 << 20;
 enum Emit {
     /// NIR, in the syntax that was read
     Nir,
+    /// The control flow, for Graphviz
+    Dot,
     /// Nothing
     None,
 }
@@ -59,6 +66,9 @@ pub struct Arguments {
     /// Compare diagnostics with the input's `// expected-error {{…}}` lines
     #[arg(long, help_heading = "Checking")]
     verify_diagnostics: bool,
+
+    #[command(flatten)]
+    watch: WatchArguments,
 }
 
 impl Arguments {
@@ -68,20 +78,42 @@ impl Arguments {
             writeln!(io.stdout, "{pipeline}")?;
             return Ok(Exit::Success);
         }
+        let watch = WatchOptions {
+            keeps_remarks: self.verify_diagnostics,
+            ..self.watch.options(registry)?
+        };
+        if self.inputs.len() > 1 && (self.watch.report.is_some() || self.watch.bisect.is_some()) {
+            return Err(Failure::usage(Diagnostic::error("--report and --bisect take one input")));
+        }
         let sources =
             self.inputs.iter().map(|path| io.read_source(path)).collect::<Result<Vec<_>, _>>()?;
         let color = io.color_stderr;
         let jobs: Vec<Job> = sources
             .iter()
             .flat_map(|source| self.parts(source).into_iter().map(move |part| (source, part)))
-            .map(|(source, part)| Job { arguments: self, pipeline: &pipeline, source, part, color })
+            .map(|(source, part)| Job {
+                arguments: self,
+                pipeline: &pipeline,
+                watch: &watch,
+                source,
+                part,
+                color,
+            })
             .collect();
+        if let Some(command) = &self.watch.bisect {
+            return bisect::run(&jobs[0], command, io);
+        }
 
         let to_file = self.output.as_ref().is_some_and(|path| path.as_os_str() != "-");
         let (mut exit, mut file, mut is_first) = (Exit::Success, Vec::new(), true);
+        let mut statistics = Statistics::default();
         run_in_order(&jobs, |finished| {
             let _ = io.stderr.write_all(finished.messages.as_bytes());
             exit = exit.max(finished.exit);
+            statistics.merge(finished.statistics);
+            if let Some((path, timeline)) = self.watch.report.as_ref().zip(finished.timeline) {
+                write_atomically(path, timeline.to_html().as_bytes())?;
+            }
             if !finished.output.is_empty() {
                 let out = if to_file { &mut file } else { &mut *io.stdout };
                 if !std::mem::take(&mut is_first) {
@@ -91,6 +123,7 @@ impl Arguments {
             }
             Ok(())
         })?;
+        self.watch.print_tables(&statistics, io);
         if to_file && exit == Exit::Success {
             io.write_output(self.output.as_deref(), &file)?;
         }
@@ -112,6 +145,13 @@ impl Arguments {
     }
 }
 
+/// Threads that can run passes. 0 asks for one for each processor.
+pub(super) fn thread_pool(
+    threads: usize,
+) -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()
+}
+
 /// Runs jobs in parallel, and hands over their results in order.
 fn run_in_order(
     mut jobs: &[Job],
@@ -119,8 +159,7 @@ fn run_in_order(
 ) -> Result<(), Failure> {
     const WORTH_THREADS_BYTES: usize = 64 << 10;
     let total: usize = jobs.iter().map(|job| job.part.len()).sum();
-    let pool = (jobs.len() > 1 && total > WORTH_THREADS_BYTES)
-        .then(|| rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
+    let pool = (jobs.len() > 1 && total > WORTH_THREADS_BYTES).then(|| thread_pool(0).ok());
     let Some(Some(pool)) = pool else { return jobs.iter().try_for_each(|job| take(job.run())) };
     while !jobs.is_empty() {
         let mut bytes = 0;

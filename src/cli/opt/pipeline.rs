@@ -90,3 +90,9 @@ impl PipelineArguments {
         }
     }
 }
+
+/// The flags that run `passes` with `settings`.
+pub fn flags(passes: &str, settings: Settings) -> Vec<String> {
+    let passes = Some(passes).filter(|text| !text.is_empty()).map(|text| format!("--pass={text}"));
+    passes.into_iter().chain(settings.layout.map(|rule| format!("--layout={rule}"))).collect()
+}

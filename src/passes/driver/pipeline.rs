@@ -108,6 +108,11 @@ impl Pipeline {
         Ok(self.steps.len() - 1)
     }
 
+    /// The pipeline that runs `step` once.
+    pub fn of_step(step: &Step) -> Self {
+        Self { steps: vec![step.clone()], items: vec![Item::Step(0)] }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }

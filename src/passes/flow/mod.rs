@@ -19,7 +19,7 @@ pub mod opt_remove_phis;
 pub mod opt_sink;
 pub mod remove_non_entrypoints;
 pub mod speculation;
-mod surgery;
+pub(crate) mod surgery;
 
 use super::Pass;
 

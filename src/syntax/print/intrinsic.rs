@@ -12,13 +12,6 @@ use crate::ops::{
 /// The variable at each mode, location and component.
 pub struct IoNames(FxHashMap<(Modes, u32, u32), Var>);
 
-/// A variable's name without the suffix that makes it unique.
-fn plain_name(globals: &Globals, var: Var) -> &str {
-    let name = globals.variable_name(var);
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    stem.strip_suffix(['#', '@']).unwrap_or(name)
-}
-
 impl IoNames {
     pub fn new(globals: &Globals) -> Self {
         let mut names = FxHashMap::default();
@@ -28,7 +21,7 @@ impl IoNames {
             let is_uniform = variable.mode == Modes::UNIFORM;
             let place =
                 if is_classic || is_uniform { variable.driver_location } else { variable.slot() };
-            let Some(place) = place.filter(|_| !plain_name(globals, var).is_empty()) else {
+            let Some(place) = place.filter(|_| !globals.variable_stem(var).is_empty()) else {
                 continue;
             };
             let ty = if is_classic { variable.ty } else { types.without_arrays(variable.ty) };
@@ -86,7 +79,7 @@ impl Printer<'_> {
             out.push(')');
         }
 
-        match self.accessed_variable(inst).map(|var| plain_name(self.globals, var)) {
+        match self.accessed_variable(inst).map(|var| self.globals.variable_stem(var)) {
             Some(name) if self.is_classic => out.extend(["\t/* ", name, " */"]),
             Some(name) => out.extend(["  // ", name]),
             None => {}

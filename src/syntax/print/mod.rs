@@ -25,6 +25,12 @@ pub fn print(shader: &Shader, out: &mut String) {
     print_shader(shader, out, &mut |_, _, _| {});
 }
 
+pub fn to_text(shader: &Shader) -> String {
+    let mut text = String::new();
+    print(shader, &mut text);
+    text
+}
+
 /// Where an instruction was printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InstLine {

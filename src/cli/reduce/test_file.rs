@@ -1,0 +1,81 @@
+//! `--as-test`: a reduced shader with RUN and CHECK lines.
+
+use super::condition::{Condition, Invocation};
+use crate::bless::{Request, Run, bless};
+use crate::cli::command::join;
+use crate::cli::opt::flags;
+use crate::cli::{Exit, Failure};
+use crate::debug::{Candidate, Culprit, Fault, Hunt};
+use crate::diag::Diagnostic;
+use crate::filecheck::Options;
+use crate::passes::Pipeline;
+
+pub fn write(condition: &Condition, best: &Candidate) -> Result<String, Failure> {
+    match condition {
+        Condition::Fault { hunt, culprit } => failing_test(*hunt, culprit, best),
+        Condition::Command(_, invocation) => output_test(invocation, None, best),
+        Condition::Matches(pattern, invocation) => {
+            let output = invocation.run(&best.text).1;
+            let line = pattern.find(&output).map(|found| {
+                let start = output[..found.start()].rfind('\n').map_or(0, |at| at + 1);
+                output[start..].lines().next().unwrap_or_default().trim()
+            });
+            output_test(invocation, line, best)
+        }
+    }
+}
+
+/// `%` starts a substitution in a RUN line.
+fn command(flags: impl IntoIterator<Item = String>) -> String {
+    join(["nirt".to_owned()].into_iter().chain(flags)).replace('%', "%%") + " %s"
+}
+
+fn blessed(test: &str, output: &str) -> Result<String, Failure> {
+    let runs = [Run { options: Options::default(), output: output.into() }];
+    let refusal = |error: Diagnostic| Failure { exit: Exit::Failure, diagnostic: Some(error) };
+    Ok(bless(&Request { test, runs: &runs, ..Request::default() }).map_err(refusal)?.text)
+}
+
+/// The output is wrong, so the checks say nothing of it but that its functions are there.
+fn failing_test(hunt: Hunt, culprit: &Culprit, best: &Candidate) -> Result<String, Failure> {
+    let alone = Pipeline::of_step(&culprit.step);
+    let fails_alone =
+        Hunt { pipeline: &alone, ..hunt }.run(&best.shader).is_some_and(|c| c.is_like(culprit));
+    let passes = if fails_alone { alone.to_string() } else { hunt.pipeline.to_string() };
+    let check =
+        if culprit.fault == Fault::Miscompile { "--verify-each" } else { "--validate-each" };
+    let command = command(flags(&passes, hunt.settings).into_iter().chain([check.to_owned()]));
+    let (pass, verb) = (culprit.step.pass.name, culprit.fault.verb());
+    let test =
+        format!("// Fails if {pass} {verb}.\n// RUN: {command} | FileCheck %s\n\n{}", best.text);
+    let entry = best.shader.entrypoint().map(|id| best.shader.functions[id].name);
+    blessed(
+        &test,
+        &format!("impl {} {{\n}}\n", entry.map_or("main", |name| &best.shader.globals.names[name])),
+    )
+}
+
+/// Checks what nirt prints today. `matched` is the line that the pattern found.
+fn output_test(
+    invocation: &Invocation,
+    matched: Option<&str>,
+    best: &Candidate,
+) -> Result<String, Failure> {
+    let (exit, messages, output) = invocation.run_apart(&best.text);
+    let not = if exit == Exit::Success { "" } else { "not " };
+    let command = command(invocation.flags.iter().cloned());
+    // Messages quote the test's lines and their numbers, so only the one that matched is checked.
+    let message = matched
+        .filter(|line| messages.contains(line))
+        .or(messages.lines().next().filter(|_| output.is_empty()));
+    let mut test = String::new();
+    if !output.is_empty() {
+        test += &format!("// RUN: {not}{command} | FileCheck %s\n");
+    }
+    if let Some(line) = message {
+        test += &format!("// RUN: {not}{command} 2>&1 | FileCheck %s --check-prefix=MESSAGE\n");
+        test += &format!("// MESSAGE{{LITERAL}}: {line}\n");
+    }
+    test.extend(["\n", &best.text]);
+    if output.is_empty() { Ok(test) } else { blessed(&test, &output) }
+}
