@@ -4,6 +4,7 @@ mod check;
 mod command;
 mod diff;
 mod generate;
+mod install;
 mod io;
 mod llvm_flags;
 mod log;
@@ -19,16 +20,28 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::diag::Source;
 use crate::passes::Registry;
 pub use io::{Io, write_atomically};
 pub use status::{Exit, Failure, Outcome};
 
+const EXAMPLES: &str = "\
+Examples:
+  nirt --pass=opt-barriers in.nir             Run one pass
+  nirt -O --print-changed=diff in.nir         See what each pass of -O does
+  nirt -O --verify-each --emit=none in.nir    Test that no pass miscompiles
+  nirt --shader=3 driver.log -o in.nir        Take a shader out of a log
+  nirt -O --emit=asm --target=gfx1030 in.nir  Compile for an AMD GPU
+  nirt test in.nir --bless                    Write a test's CHECK lines
+
+Exit status:
+  0 success, 1 the input is at fault or a check failed, 2 wrong usage, 3 equiv could not decide";
+
 /// Read, transform, test, run and compile Mesa's NIR shader IR
 #[derive(Parser)]
-#[command(name = "nirt", version, args_conflicts_with_subcommands = true)]
+#[command(name = "nirt", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -43,6 +56,8 @@ enum Command {
     Test(test::Arguments),
     Gen(generate::Arguments),
     Passes(passes::Arguments),
+    Completions(install::Completions),
+    Man(install::Man),
     Log(log::Arguments),
     Diff(diff::Arguments),
     Reduce(reduce::Arguments),
@@ -98,6 +113,8 @@ fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
         Some(Command::Log(arguments)) => arguments.run(io),
         Some(Command::Diff(arguments)) => arguments.run(io),
         Some(Command::Reduce(arguments)) => arguments.run(registry, io),
+        Some(Command::Completions(arguments)) => arguments.run(Arguments::command(), registry, io),
+        Some(Command::Man(arguments)) => arguments.run(Arguments::command(), io),
         None => arguments.opt.run(registry, io),
     }
 }

@@ -1,6 +1,7 @@
 //! A named text and byte ranges in it.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// The largest text that a [`Source`] holds, so that offsets fit a [`Span`].
 pub const MAX_SOURCE_BYTES: usize = 1 << 30;
@@ -47,16 +48,29 @@ impl From<Range<usize>> for Span {
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// The number of lines before each chunk, so that many diagnostics cost little.
+    lines_before: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into() }
+        Self { name: name.into(), text: text.into(), lines_before: OnceLock::new() }
     }
 
     /// The number, from 1, of the line that holds byte `offset`.
     pub fn line_number(&self, offset: usize) -> usize {
-        memchr::memchr_iter(b'\n', self.before(offset)).count() + 1
+        const CHUNK: usize = 4096;
+        let count = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
+        let lines_before = self.lines_before.get_or_init(|| {
+            let mut totals = vec![0];
+            for chunk in self.text.as_bytes().chunks(CHUNK) {
+                totals.push(totals[totals.len() - 1] + count(chunk));
+            }
+            totals
+        });
+        let before = self.before(offset);
+        let chunks = before.len() / CHUNK;
+        lines_before[chunks] + count(&before[chunks * CHUNK..]) + 1
     }
 
     /// The line that holds byte `offset`, without its `\n`.

@@ -1,6 +1,7 @@
 //! Every Rust test, in one binary so that it links once.
 
 mod bless;
+mod docs;
 mod driver;
 mod emulator;
 mod filecheck;

@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.nir setfiletype nir | setlocal commentstring=//\ %s
