@@ -5,9 +5,11 @@ mod cfg;
 mod divergence;
 mod dominance;
 pub mod loops;
+mod range;
 pub mod structure;
 
 pub use call_graph::{CallGraph, CallSite};
 pub use cfg::Cfg;
 pub use divergence::Divergence;
 pub use dominance::Dominance;
+pub use range::{FloatRange, IntRange, Ranges};

@@ -11,6 +11,7 @@ mod log;
 mod opt;
 mod passes;
 mod reduce;
+mod rules;
 mod run;
 mod shader;
 mod status;
@@ -58,6 +59,7 @@ enum Command {
     Passes(passes::Arguments),
     Completions(install::Completions),
     Man(install::Man),
+    Rules(rules::Arguments),
     Log(log::Arguments),
     Diff(diff::Arguments),
     Reduce(reduce::Arguments),
@@ -115,6 +117,7 @@ fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
         Some(Command::Reduce(arguments)) => arguments.run(registry, io),
         Some(Command::Completions(arguments)) => arguments.run(Arguments::command(), registry, io),
         Some(Command::Man(arguments)) => arguments.run(Arguments::command(), io),
+        Some(Command::Rules(arguments)) => arguments.run(io),
         None => arguments.opt.run(registry, io),
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A new pass is a file with a `PASS` constant, a line in its folder's `PASSES`, and a test.
 
+pub mod algebraic;
 pub mod barriers;
 mod driver;
 pub mod flow;
@@ -17,6 +18,7 @@ pub use optimize::OPTIMIZE;
 
 /// The passes that every back end may use, under their headings.
 const GROUPS: &[(&str, &[&Pass])] = &[
+    ("Algebra", algebraic::PASSES),
     ("Barriers", barriers::PASSES),
     //
     ("Control flow", flow::PASSES),

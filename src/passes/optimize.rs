@@ -3,9 +3,9 @@
 /// What `-O` runs.
 pub const OPTIMIZE: &str = "
     inline-functions:into=entrypoints, remove-non-entrypoints, lower-returns,
-    lower-continue-constructs,
+    lower-continue-constructs, fold-workgroup-size,
     repeat(
         opt-copy-prop, opt-remove-phis, opt-constant-folding, opt-undef, opt-dce, opt-dead-cf,
-        opt-loop, opt-if, opt-cse, opt-peephole-select, opt-shrink-vectors, opt-loop-unroll,
-        opt-barriers
+        opt-loop, opt-if, opt-cse, opt-peephole-select, opt-algebraic, opt-shrink-vectors,
+        opt-loop-unroll, opt-idiv-const, opt-barriers
     )";

@@ -12,6 +12,7 @@ mod types;
 
 use smallvec::SmallVec;
 
+use super::Dialect;
 use super::name_table::NameTable;
 use crate::num::FloatModes;
 pub use operand::AluContext;
@@ -85,6 +86,11 @@ impl AluOp {
             16 => Self::Vec16,
             _ => return None,
         })
+    }
+
+    /// Whether the releases that print this syntax have the operation.
+    pub fn exists_in(self, dialect: Dialect) -> bool {
+        if dialect == Dialect::Classic { self.info().classic } else { self.info().modern }
     }
 
     /// Whether this is one of `vec2` to `vec16`.
