@@ -43,7 +43,7 @@ impl Job<'_> {
         if let Some(mut shader) = self.read(&mut diagnostics) {
             let outcome = self
                 .watch_passes(&mut shader, &mut finished, &mut diagnostics)
-                .and_then(|()| self.emit(&shader, &mut finished));
+                .and_then(|()| self.emit(&mut shader, &mut finished));
             let errors = outcome.err().unwrap_or_default();
             if let Some(timeline) = finished.timeline.as_mut().filter(|_| !errors.is_empty()) {
                 timeline.fail(errors.iter().map(|error| error.render(self.source, false)));
@@ -106,13 +106,17 @@ impl Job<'_> {
         if errors.is_empty() { Ok(()) } else { Err(errors.into_iter().map(blame).collect()) }
     }
 
-    fn emit(&self, shader: &Shader, finished: &mut Finished) -> Result<(), Vec<Diagnostic>> {
+    fn emit(&self, shader: &mut Shader, finished: &mut Finished) -> Result<(), Vec<Diagnostic>> {
         match self.arguments.emit {
             Emit::Nir => {
                 finished.output.reserve(self.part.len().min(1 << 26));
                 syntax::print(shader, &mut finished.output);
             }
             Emit::Dot => write_dot(shader, &mut finished.output),
+            Emit::Mir => {
+                let settings = self.arguments.passes.settings();
+                self.arguments.backend.emit(shader, settings, self.source, finished)?;
+            }
             Emit::None => {}
         }
         Ok(())

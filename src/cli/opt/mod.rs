@@ -1,5 +1,6 @@
 //! `nirt FILE`: reads shaders, runs passes on them, and prints the result.
 
+mod backend;
 mod bisect;
 mod crash;
 mod job;
@@ -16,6 +17,7 @@ use crate::debug::{Statistics, WatchOptions};
 use crate::diag::{Diagnostic, Source};
 use crate::passes::Registry;
 use crate::syntax::split_parts;
+use backend::BackendArguments;
 use job::{Finished, Job};
 pub(super) use pipeline::{PipelineArguments, flags};
 use watch::WatchArguments;
@@ -31,6 +33,8 @@ enum Emit {
     Nir,
     /// The control flow, for Graphviz
     Dot,
+    /// The AMD back end's machine IR
+    Mir,
     /// Nothing
     None,
 }
@@ -68,11 +72,15 @@ pub struct Arguments {
     verify_diagnostics: bool,
 
     #[command(flatten)]
+    backend: BackendArguments,
+
+    #[command(flatten)]
     watch: WatchArguments,
 }
 
 impl Arguments {
     pub fn run(&self, registry: &Registry, io: &mut Io) -> Outcome {
+        self.backend.check()?;
         let pipeline = self.passes.pipeline(registry, io)?;
         if self.print_pipeline {
             writeln!(io.stdout, "{pipeline}")?;

@@ -1,0 +1,191 @@
+//! Phis, and the copies on the edges that lead to them.
+//!
+//! Where lanes arrive at different times, a boolean's phi is a mutable mask into which each
+//! edge merges its own lanes.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Selector, Words};
+use crate::amd::mir::{self, BlockId, File, Inst, Op, Operand, Reg};
+use crate::analysis::Divergence;
+use crate::ir::{Block, Function, InstKind, Value};
+use crate::ops::{BaseType, Effect, IntrinsicOp};
+
+#[derive(Clone, Copy)]
+enum Home {
+    Phi(Reg),
+    /// `start` is the constant that every lane has until an edge says otherwise.
+    Mask {
+        mask: Reg,
+        start: Option<u64>,
+    },
+}
+
+pub(super) struct Phis {
+    /// The values that are expected in VGPRs. A wrong guess costs a copy.
+    in_vgprs: EntitySet<Value>,
+    /// For each block, every word or mask of each of its phis, in order.
+    homes: SecondaryMap<Block, Vec<Home>>,
+    /// Each phi's source for each predecessor, of which there may be very many.
+    sources: FxHashMap<(Value, Block), Value>,
+}
+
+impl Phis {
+    pub fn new(func: &Function, divergence: &Divergence) -> Self {
+        let is_seed = |&inst: &Value| divergence.is_divergent(inst) || needs_valu(func, inst);
+        let mut pending: Vec<Value> = func.all_insts().filter(is_seed).collect();
+        let mut in_vgprs = EntitySet::with_capacity(func.inst_capacity());
+        in_vgprs.extend(pending.iter().copied());
+        pending.retain(|&value| !divergence.is_divergent(value));
+        while let Some(value) = pending.pop() {
+            let follows =
+                |&user: &Value| matches!(func.kind(user), InstKind::Alu(_) | InstKind::Phi);
+            pending.extend(func.users(value).filter(follows).filter(|&it| in_vgprs.insert(it)));
+        }
+        let phis = func.blocks().flat_map(|block| func.phis(block));
+        let sources =
+            phis.flat_map(|phi| func.phi_srcs(phi).map(move |(from, src)| ((phi, from), src)));
+        Self { in_vgprs, homes: SecondaryMap::new(), sources: sources.collect() }
+    }
+
+    fn source(&self, phi: Value, from: Block) -> Value {
+        self.sources[&(phi, from)]
+    }
+}
+
+fn needs_valu(func: &Function, inst: Value) -> bool {
+    match func.kind(inst) {
+        InstKind::Alu(alu) => {
+            let info = alu.op.info();
+            let mut types = info.inputs.iter().map(|input| input.ty).chain([info.output]);
+            types.any(|ty| ty.base == BaseType::Float)
+        }
+        InstKind::Intrinsic(IntrinsicOp::LoadUbo | IntrinsicOp::LoadPushConstant) => false,
+        InstKind::Intrinsic(op) => {
+            matches!(op.info().effect, Effect::Load(_)) && !super::access::is_constant(func, inst)
+        }
+        kind => kind == InstKind::Tex,
+    }
+}
+
+impl Selector<'_> {
+    /// Gives the phis of `block` their registers, before any edge to it.
+    pub(super) fn declare_phis(&mut self, block: Block, is_divergent: bool) {
+        let (func, mut homes) = (self.func, Vec::new());
+        for phi in func.phis(block) {
+            for component in 0..func.components(phi) {
+                let file =
+                    if self.phis.in_vgprs.contains(phi) { File::Vector } else { File::Scalar };
+                homes.push(match func.bits(phi) {
+                    1 if is_divergent => self.declare_mask(phi, component),
+                    1 => Home::Phi(self.sgprs(self.mask_words())),
+                    bits => Home::Phi(self.program.temps.create(file, bits.div_ceil(32))),
+                });
+            }
+        }
+        self.phis.homes[block] = homes;
+    }
+
+    fn declare_mask(&mut self, phi: Value, component: u8) -> Home {
+        let func = self.func;
+        let is_header = func.node_before(func.block_of(phi)).is_none();
+        let mut constants = func.phi_srcs(phi).filter_map(|(_, source)| func.constant(source));
+        let start = constants.next().map(|values| values[usize::from(component)].wrapping_neg());
+        let (mask, start) = (self.mutable_mask(), start.filter(|_| !is_header));
+        self.emit(Inst::copy(mask, start.map_or(Operand::Undef, Operand::Const)));
+        Home::Mask { mask, start }
+    }
+
+    /// Whether the edge from `from` has to merge its lanes into a mask of `to`.
+    pub(super) fn merges_masks(&self, from: Block, to: Block) -> bool {
+        let func = self.func;
+        let components =
+            func.phis(to).flat_map(|phi| (0..func.components(phi)).map(move |at| (phi, at)));
+        components.zip(&self.phis.homes[to]).any(|((phi, at), home)| {
+            let Home::Mask { start, .. } = *home else { return false };
+            let source = self.phis.source(phi, from);
+            let constant = func.const_scalar(source.component(at)).map(u64::wrapping_neg);
+            !func.is_undef(source) && (start.is_none() || constant != start)
+        })
+    }
+
+    /// Sends the active lanes from the current block to `to`, whose code starts at `target`.
+    pub(super) fn follow_edge(&mut self, to: Block, target: BlockId) {
+        self.lanes_go(self.current, target);
+        let (func, mut homes) = (self.func, std::mem::take(&mut self.phis.homes[to]));
+        let mut copy = Inst::pseudo(Op::Copy, &[], &[]);
+        let mut masks = SmallVec::<[(Reg, Operand); 4]>::new();
+        let mut remaining = homes.iter_mut();
+        for phi in func.phis(to) {
+            let source = self.phis.source(phi, self.block);
+            for (component, home) in (0..func.components(phi)).zip(&mut remaining) {
+                let words = self.words(source.component(component));
+                match home {
+                    Home::Phi(result) => {
+                        self.add_edge_copy(&mut copy, *result, &words, func.bits(phi))
+                    }
+                    Home::Mask { start, .. } if start.map(Operand::Const) == Some(words[0]) => {}
+                    Home::Mask { mask, .. } => masks.push((*mask, words[0])),
+                }
+            }
+        }
+        masks.into_iter().for_each(|(mask, source)| self.merge_mask(mask, source));
+        let results = homes.iter().filter_map(|home| match *home {
+            Home::Phi(result) => Some(result),
+            Home::Mask { .. } => None,
+        });
+        let phis = &mut self.program.blocks[target].phis;
+        if phis.is_empty() {
+            phis.extend(results.map(|result| mir::Phi { result, sources: SmallVec::new() }));
+        }
+        for (phi, &source) in phis.iter_mut().zip(&copy.results) {
+            phi.sources.push((self.current, source));
+        }
+        self.phis.homes[to] = homes;
+        if !copy.results.is_empty() {
+            self.emit(copy);
+        }
+    }
+
+    fn add_edge_copy(&mut self, copy: &mut Inst, result: Reg, words: &[Operand], bits: u8) {
+        copy.results.push(self.program.temps.create(result.file, result.count));
+        for at in 0..result.count {
+            let word = if bits == 1 { words[0].part(at) } else { words[usize::from(at)] };
+            copy.sources.push(if result.is_vgpr() { word } else { self.uniform(word) });
+        }
+    }
+
+    /// Defines the phis of `block`, whose code starts here.
+    pub(super) fn enter_phis(&mut self, block: Block) {
+        let (func, homes) = (self.func, self.phis.homes[block].clone());
+        let mut homes = homes.into_iter();
+        self.block = block;
+        for phi in func.phis(block) {
+            let mut words = Words::new();
+            for home in homes.by_ref().take(func.components(phi).into()) {
+                match home {
+                    Home::Phi(mask) if func.bits(phi) == 1 => words.push(mask.into()),
+                    Home::Phi(result) => words.extend(result.words().map(Operand::from)),
+                    Home::Mask { mask, .. } => {
+                        let snapshot = self.sgprs(mask.count);
+                        self.emit(Inst::copy(snapshot, mask.into()));
+                        words.push(snapshot.into());
+                    }
+                }
+            }
+            self.define(phi, &words);
+            self.keep_past_loops(phi);
+        }
+    }
+
+    /// Defines the phis of `block`, which only the current block leads to.
+    pub(super) fn forward_phis(&mut self, block: Block) {
+        let func = self.func;
+        for phi in func.phis(block) {
+            self.define(phi, &self.words(self.phis.source(phi, self.block)));
+            self.keep_past_loops(phi);
+        }
+    }
+}

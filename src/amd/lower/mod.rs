@@ -1,0 +1,118 @@
+//! Brings any NIR into the form that selection reads: one function of scalar operations that the
+//! target has, with memory accessed by address.
+
+mod alu;
+mod atomics;
+mod conversions;
+mod descriptors;
+mod division;
+mod floats;
+mod offsets;
+mod subgroups;
+mod waterfall;
+
+use std::sync::LazyLock;
+
+use super::isa::Machine;
+use crate::diag::Diagnostic;
+use crate::ir::{Builder, FuncId, Progress, Shader, Src, Value};
+use crate::ops::IntrinsicOp;
+use crate::passes::{Pipeline, Registry, Settings};
+pub use descriptors::DescriptorLayout;
+
+/// Leaves one function, whose variables are values or addresses.
+const PREPARE: &str = "
+    lower-variable-initializers, inline-functions:into=entrypoints, remove-non-entrypoints,
+    lower-returns, lower-continue-constructs, lower-legacy-barriers, lower-memory-model,
+    lower-global-vars-to-local, opt-copy-prop, opt-deref, split-var-copies, lower-var-copies,
+    lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp+shader_temp+shared,
+    lower-system-values, lower-compute-system-values, lower-explicit-io";
+
+/// Splits vectors, and folds the arithmetic that lowering has made.
+const SIMPLIFY: &str = "
+    lower-alu-to-scalar, lower-phis-to-scalar, opt-copy-prop, opt-dce,
+    repeat(
+        opt-constant-folding, opt-algebraic, opt-copy-prop, opt-remove-phis, opt-dead-cf, opt-cse,
+        opt-dce
+    ),
+    opt-idiv-const, opt-load-store-vectorize, lower-alu-to-scalar";
+
+/// Tidies up without bringing back an operation that the target lacks.
+const TIDY: &str = "opt-copy-prop, opt-constant-folding, opt-cse, opt-dce, opt-sink";
+
+static PIPELINES: LazyLock<[Pipeline; 3]> = LazyLock::new(|| {
+    let registry = Registry::standard();
+    [PREPARE, SIMPLIFY, TIDY].map(|text| {
+        let known = |step: &&str| {
+            let name =
+                step.trim().trim_start_matches("repeat(").trim().trim_end_matches([')', ' ', '\n']);
+            registry.find(name.split(':').next().unwrap_or(name)).is_ok()
+        };
+        Pipeline::builtin(&text.split(',').filter(known).collect::<Vec<_>>().join(","), &registry)
+    })
+});
+
+type Lowered<T = ()> = Result<T, Vec<Diagnostic>>;
+
+/// The part of lowering that comes before any that belongs to a hardware stage.
+pub fn prepare(shader: &mut Shader, settings: Settings) -> Lowered<FuncId> {
+    refuse_final_form(shader).map_err(|error| vec![error])?;
+    let _ = PIPELINES[0].run(shader, settings, &mut [])?;
+    shader
+        .entrypoint()
+        .ok_or_else(|| vec![Diagnostic::error("the shader has no function to compile")])
+}
+
+/// The rest of lowering.
+pub fn finish(
+    shader: &mut Shader,
+    entry: FuncId,
+    layout: &DescriptorLayout,
+    machine: Machine,
+    settings: Settings,
+) -> Lowered {
+    let func = &mut shader.functions[entry];
+    let _ = descriptors::lower(func, layout)
+        | subgroups::lower(func, machine)
+        | atomics::lower(func, machine.target);
+    let _ = PIPELINES[1].run(shader, settings, &mut [])?;
+    let func = &mut shader.functions[entry];
+    let _ = alu::lower(func, &shader.globals.header, machine.target) | offsets::fold(func);
+    let _ = PIPELINES[2].run(shader, settings, &mut [])?;
+    let _ = waterfall::lower(&mut shader.functions[entry]);
+    Ok(())
+}
+
+/// RADV's last dump reads arguments by their position in a list that it does not print.
+fn refuse_final_form(shader: &Shader) -> Result<(), Diagnostic> {
+    use IntrinsicOp::{LoadScalarArgAmd, LoadVectorArgAmd};
+    for (_, func) in shader.functions.iter() {
+        let reads_argument = |&inst: &Value| {
+            matches!(func.as_intrinsic(inst), Some(LoadScalarArgAmd | LoadVectorArgAmd))
+        };
+        if let Some(inst) = func.all_insts().find(reads_argument) {
+            return Err(Diagnostic::error(
+                "this is RADV's final form, which does not say where its arguments are",
+            )
+            .label(func.span(inst), "the text does not tell which register this is")
+            .help(
+                "take an earlier dump: run with `NIR_DEBUG=print`, and pick a shader from before \
+                     `radv_nir_apply_pipeline_layout` with `nirt log` and `--shader`",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The low and the high word of a 64-bit scalar.
+fn split(b: &mut Builder, value: impl Into<Src>) -> [Value; 2] {
+    let value = value.into();
+    [b.unpack_64_2x32_split_x(value), b.unpack_64_2x32_split_y(value)]
+}
+
+/// Runs `step` until it changes nothing.
+fn until_settled(mut step: impl FnMut() -> Progress) -> Progress {
+    let first = step();
+    while first.is_changed() && step().is_changed() {}
+    first
+}

@@ -1,0 +1,282 @@
+//! Instructions.
+
+use smallvec::SmallVec;
+
+use super::{Barrier, File, Operand, Reg};
+use crate::amd::isa::{
+    self, Class, Constant, Encoding, Flags, Instruction, Machine, Modifiers, Opcode, Operation,
+    Register, Registers, Slot, Target, Type, op,
+};
+use crate::diag::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Machine(Opcode),
+    /// `p_start`: defines the arguments, in the order of the header's.
+    Start,
+    /// `p_copy`: reads one source for each word of its results, and then writes them all.
+    Copy,
+    Barrier(Barrier),
+}
+
+bitflags::bitflags! {
+    /// What is known about an instruction beyond its opcode.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Marks: u8 {
+        /// It must round as written, and so is not fused.
+        const EXACT = 1 << 0;
+        /// It writes only part of its first result, a mutable temporary.
+        const PARTIAL = 1 << 1;
+        /// A later instruction reads the SCC that it writes.
+        const FEEDS_SCC = 1 << 2;
+        /// A load of memory that does not change.
+        const CONSTANT = 1 << 3;
+        /// A load that cannot fault, wherever it is moved.
+        const HARMLESS = 1 << 4;
+        /// It is neither moved nor removed.
+        const PINNED = 1 << 5;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Op,
+    /// A buffer or image atomic that returns has the start of its data as a result.
+    pub results: SmallVec<[Reg; 2]>,
+    pub sources: SmallVec<[Operand; 4]>,
+    pub modifiers: Modifiers,
+    /// Bit N applies to source N.
+    pub neg: u8,
+    pub abs: u8,
+    pub sext: u8,
+    pub marks: Marks,
+    /// The NIR text that it was made for.
+    pub span: Span,
+}
+
+impl Inst {
+    pub fn pseudo(op: Op, results: &[Reg], sources: &[Operand]) -> Self {
+        Self {
+            op,
+            results: SmallVec::from_slice(results),
+            sources: SmallVec::from_slice(sources),
+            modifiers: Modifiers::default(),
+            neg: 0,
+            abs: 0,
+            sext: 0,
+            marks: Marks::empty(),
+            span: Span::NONE,
+        }
+    }
+
+    /// With default modifiers: a packed instruction's high result reads the high halves.
+    pub fn new(opcode: Opcode, results: &[Reg], sources: &[Operand]) -> Self {
+        let mut inst = Self::pseudo(Op::Machine(opcode), results, sources);
+        inst.modifiers = Instruction::new(opcode, [], []).modifiers;
+        inst
+    }
+
+    /// Copies a register or a constant that is as wide as `result`.
+    pub fn copy(result: Reg, source: Operand) -> Self {
+        let words: SmallVec<[Operand; 4]> = (0..result.count).map(|at| source.part(at)).collect();
+        Self::pseudo(Op::Copy, &[result], &words)
+    }
+
+    /// A SOPP instruction.
+    pub fn with_immediate(opcode: Opcode, immediate: u32) -> Self {
+        Self::new(opcode, &[], &[Operand::Immediate(immediate)])
+    }
+
+    pub fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    pub fn opcode(&self) -> Option<Opcode> {
+        if let Op::Machine(opcode) = self.op { Some(opcode) } else { None }
+    }
+
+    pub fn is(&self, opcode: Opcode) -> bool {
+        self.op == Op::Machine(opcode)
+    }
+
+    pub fn has(&self, flags: Flags) -> bool {
+        self.opcode().is_some_and(|opcode| opcode.info().has(flags))
+    }
+
+    /// The encoding in the opcode table, whatever the form.
+    pub fn encoding(&self, target: Target) -> Option<Encoding> {
+        self.opcode().map(|opcode| opcode.info().encoding(target))
+    }
+
+    pub fn operation(&self) -> Operation {
+        self.opcode().map_or(Operation::Other, |opcode| opcode.info().operation)
+    }
+
+    /// The encodings of one opcode differ between targets only among the VALU's.
+    fn unit(&self) -> Option<Encoding> {
+        self.encoding(Target::Gfx1100)
+    }
+
+    pub fn is_valu(&self) -> bool {
+        self.unit().is_some_and(Encoding::is_valu)
+    }
+
+    pub fn is_salu(&self) -> bool {
+        self.unit().is_some_and(Encoding::is_salu)
+    }
+
+    pub fn is_smem(&self) -> bool {
+        self.unit() == Some(Encoding::Smem)
+    }
+
+    pub fn is_lds(&self) -> bool {
+        self.unit() == Some(Encoding::Ds)
+    }
+
+    pub fn is_vmem(&self) -> bool {
+        self.unit().is_some_and(Encoding::is_vector_memory)
+    }
+
+    /// Whether it only reads memory.
+    pub fn is_load(&self) -> bool {
+        use Operation::{ImageLoad, Load, LoadFormat, LoadPair, Sample};
+        let loads = matches!(
+            self.operation(),
+            Load(_) | LoadPair { .. } | LoadFormat(_) | ImageLoad { .. } | Sample(_)
+        );
+        loads || self.is(op::image_get_resinfo) || self.is(op::image_get_lod)
+    }
+
+    /// Whether it is arithmetic or a copy, with no effect but its results and SCC.
+    pub fn is_arithmetic(&self) -> bool {
+        let computes = self.op == Op::Copy
+            || (self.is_valu() || self.is_salu())
+                && (!self.results.is_empty() || self.has(Flags::WRITES_SCC));
+        computes && !self.has(Flags::WRITES_EXEC) && !self.marks.contains(Marks::PINNED)
+    }
+
+    /// Whether a lane's result depends on other lanes, or on which of them are active.
+    pub fn is_convergent(&self) -> bool {
+        self.modifiers.dpp().is_some()
+            || matches!(self.operation(), Operation::Sample(_))
+            || self.opcode().is_some_and(|opcode| {
+                matches!(
+                    opcode,
+                    op::v_readfirstlane_b32
+                        | op::v_readlane_b32
+                        | op::v_writelane_b32
+                        | op::v_permlane16_b32
+                        | op::v_permlanex16_b32
+                        | op::v_permlane64_b32
+                        | op::image_get_lod
+                ) || self.unit() == Some(Encoding::Vinterp)
+            })
+    }
+
+    /// Whether the old value of the first result matters.
+    pub fn reads_result(&self) -> bool {
+        self.marks.contains(Marks::PARTIAL) || self.has(Flags::READS_RESULT)
+    }
+
+    /// The registers that it names and reads.
+    pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
+        let kept = self.results.first().copied().filter(|_| self.reads_result());
+        self.sources.iter().filter_map(|source| source.reg()).chain(kept)
+    }
+
+    /// Each word that a copy writes, with its source.
+    pub fn copied_words(&self) -> impl Iterator<Item = (Reg, Operand)> + '_ {
+        self.results.iter().flat_map(|result| result.words()).zip(self.sources.iter().copied())
+    }
+
+    /// Visits the physical registers that it reads, named or not, with a vector operation's `exec`.
+    pub fn for_each_physical_read(&self, machine: Machine, mut visit: impl FnMut(Registers)) {
+        self.reads().filter_map(Reg::physical).for_each(&mut visit);
+        let Op::Machine(opcode) = self.op else {
+            if self.results.iter().any(|it| it.is_vgpr() || it.file == File::VectorSlot) {
+                visit(Registers::exec(machine.wave_size));
+            }
+            return;
+        };
+        let (info, encoding) = (opcode.info(), opcode.info().encoding(machine.target));
+        let ignores_exec = encoding.is_salu()
+            || encoding == Encoding::Smem
+            || matches!(opcode, op::v_readlane_b32 | op::v_writelane_b32);
+        if !ignores_exec || info.has(Flags::READS_EXEC) {
+            visit(Registers::exec(machine.wave_size));
+        }
+        if info.has(Flags::READS_SCC) {
+            visit(Register::SCC.into());
+        }
+        if info.has(Flags::READS_VCC) {
+            visit(Registers::vcc(machine.wave_size));
+        }
+        if info.has(Flags::READS_M0) || encoding == Encoding::Ds && machine.info().lds_limit_in_m0 {
+            visit(Register::M0.into());
+        }
+    }
+
+    /// Visits the physical registers that it writes, named or not.
+    pub fn for_each_physical_write(&self, machine: Machine, mut visit: impl FnMut(Registers)) {
+        self.results.iter().filter_map(|result| result.physical()).for_each(&mut visit);
+        if self.is(op::v_swap_b32) {
+            self.sources[0].reg().and_then(Reg::physical).into_iter().for_each(&mut visit);
+        }
+        if self.has(Flags::WRITES_SCC) {
+            visit(Register::SCC.into());
+        }
+        if self.has(Flags::WRITES_EXEC) {
+            visit(Registers::exec(machine.wave_size));
+        }
+    }
+
+    pub fn writes_exec(&self) -> bool {
+        let exec = Reg::from(Register::EXEC.and_next(2));
+        self.has(Flags::WRITES_EXEC) || self.results.iter().any(|result| result.overlaps(exec))
+    }
+
+    /// The encoding of `bits` as source `position`, if it has one.
+    pub fn encode_constant(
+        &self,
+        position: usize,
+        bits: u64,
+        machine: Machine,
+    ) -> Option<Constant> {
+        let Slot { class, ty } = *self.opcode()?.info().sources().get(position)?;
+        let ty = match ty {
+            Type::Mask if machine.lanes() == 32 => Type::B32,
+            Type::Mixed if self.modifiers.op_sel_hi >> position & 1 != 0 => Type::F16,
+            ty => ty,
+        };
+        let is_allowed = matches!(class, Class::Scalar | Class::Any | Class::Literal);
+        // Assemblers disagree on how a literal with its top bit set is widened to 64 bits.
+        let is_portable = |constant: &Constant| {
+            !(constant.is_literal() && matches!(ty, Type::B64 | Type::I64) && bits >> 31 != 0)
+        };
+        Constant::encode(bits, ty).filter(is_portable).filter(|_| is_allowed)
+    }
+
+    /// The machine instruction, once every register is physical and every constant legal.
+    pub fn to_isa(&self, machine: Machine) -> Option<Instruction> {
+        let opcode = self.opcode()?;
+        let mut sources = SmallVec::new();
+        for (position, &source) in self.sources.iter().enumerate() {
+            let value = match source {
+                Operand::Reg(reg) => isa::Value::Registers(reg.physical()?),
+                Operand::Const(bits) => {
+                    isa::Value::Constant(self.encode_constant(position, bits, machine)?)
+                }
+                Operand::Immediate(bits) => isa::Value::Immediate(bits),
+                Operand::Off => isa::Value::Off,
+                Operand::Attribute { index, channel } => isa::Value::Attribute { index, channel },
+                Operand::Undef => return None,
+            };
+            let [neg, abs, sext] =
+                [self.neg, self.abs, self.sext].map(|it| it >> position & 1 != 0);
+            sources.push(isa::Operand { value, neg, abs, sext });
+        }
+        let named = self.results.iter().take(opcode.info().results().len());
+        let results = named.map(|result| result.physical()).collect::<Option<_>>()?;
+        Some(Instruction { opcode, results, sources, modifiers: self.modifiers })
+    }
+}
