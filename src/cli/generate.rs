@@ -10,6 +10,11 @@ use crate::syntax::print;
 
 /// Print valid random shaders, which have no races and no undefined results
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  nirt gen --count=1000 | nirt --split-input-file -O --verify-each --emit=none
+  nirt gen --seed=7 --case case.json -o kernel.nir
+  nirt gen --stage=fragment --syntax=classic --without=loops,calls")]
 pub struct Arguments {
     /// The first shader's seed. Each later one takes the next
     #[arg(long, default_value_t = 0, value_name = "N")]
@@ -18,7 +23,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 1, value_name = "N")]
     count: u32,
     /// Roughly how many instructions follow each shader's prologue
-    #[arg(long, default_value_t = 300, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000))]
+    #[arg(long, default_value_t = 400, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1_000_000))]
     size: u32,
     /// A stage such as `fragment`, `tess-ctrl` or `any-hit`, or `any` to let the seed choose
     #[arg(long, default_value = "compute", value_parser = parse_stages)]

@@ -47,6 +47,7 @@ impl Generator {
         let func = Function::new(self.globals.names.intern(name), self.globals.dialect);
         self.frame = Frame::new(func, is_uniform, phases);
         let varying = self.number_invocations();
+        self.locate_hashes();
         let constants = self.interface.constants.expect("the buffers are declared");
         let uniform = self.load(&self.step(Path::whole(constants), Step::Member(0)));
         // An index alone has few bits that differ.

@@ -14,24 +14,24 @@ const MAX_DEPTH: usize = 5;
 
 type Statement = fn(&mut Generator);
 
-/// Each statement without control flow, with how often it comes and what it needs.
-const STATEMENTS: &[(u32, Features, Statement)] = &[
-    (20, Features::empty(), Generator::integer_arithmetic),
-    (4, Features::empty(), Generator::logic),
-    (5, Features::empty(), Generator::rearrange),
-    (12, Features::empty(), Generator::any_load),
-    (10, Features::empty(), Generator::any_store),
-    (2, Features::empty(), Generator::raw_access),
-    (4, Features::empty(), Generator::stage_statement),
-    (2, Features::empty(), Generator::observe_recent),
-    (9, Features::FLOATS, Generator::float_arithmetic),
-    (9, Features::PATTERNS, Generator::pattern),
-    (2, Features::VARIABLES, Generator::any_local),
-    (3, Features::COPIES, Generator::any_copy),
-    (3, Features::CALLS, Generator::any_call),
-    (2, Features::BARRIERS, Generator::idle_barrier),
-    (5, Features::ATOMICS, Generator::any_atomic),
-    (4, Features::SUBGROUPS, Generator::subgroup_operation),
+/// Each statement without control flow: how often it comes, the most in a row, and what it needs.
+const STATEMENTS: &[(u32, u8, Features, Statement)] = &[
+    (16, 8, Features::empty(), Generator::integer_arithmetic),
+    (3, 3, Features::empty(), Generator::logic),
+    (4, 3, Features::empty(), Generator::rearrange),
+    (12, 2, Features::empty(), Generator::any_load),
+    (10, 2, Features::empty(), Generator::any_store),
+    (2, 3, Features::empty(), Generator::raw_access),
+    (4, 1, Features::empty(), Generator::stage_statement),
+    (1, 1, Features::empty(), Generator::observe_recent),
+    (7, 6, Features::FLOATS, Generator::float_arithmetic),
+    (8, 3, Features::PATTERNS, Generator::pattern),
+    (2, 1, Features::VARIABLES, Generator::any_local),
+    (3, 2, Features::COPIES, Generator::any_copy),
+    (4, 1, Features::CALLS, Generator::any_call),
+    (2, 2, Features::BARRIERS, Generator::idle_barrier),
+    (4, 2, Features::ATOMICS, Generator::any_atomic),
+    (4, 3, Features::SUBGROUPS, Generator::subgroup_operation),
 ];
 
 /// The classes and shapes of the phis at a join.
@@ -64,11 +64,12 @@ impl Generator {
     fn simple_statement(&mut self) {
         let start = self.frame.func.inst_capacity();
         let mut roll = self.rng.u32(..STATEMENTS.iter().map(|row| row.0).sum::<u32>());
-        for &(weight, needs, statement) in STATEMENTS {
+        for &(weight, most, needs, statement) in STATEMENTS {
             match roll.checked_sub(weight) {
                 Some(rest) => roll = rest,
                 None => {
-                    self.has(needs).then(|| statement(self));
+                    let count = if self.has(needs) { self.rng.u8(1..=most) } else { 0 };
+                    (0..count).for_each(|_| statement(self));
                     break;
                 }
             }

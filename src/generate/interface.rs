@@ -165,7 +165,13 @@ impl Generator {
         }
     }
 
+    /// Loads a descriptor here, or at the top of the function for all its uses.
     pub fn descriptor(&mut self, var: Var) -> Value {
+        let is_hoisted = self.chance(80);
+        let known = self.frame.descriptors.iter().find(|&&(each, _)| each == var);
+        if let Some(&(_, descriptor)) = known.filter(|_| is_hoisted) {
+            return descriptor;
+        }
         let variable = &self.globals.variables[var];
         let (kind, resource, shape) = match variable.mode {
             Modes::UBO => (DescriptorType::Ubo, "UBO", Shape::new(32, 3)),
@@ -181,9 +187,14 @@ impl Generator {
             Index::new(idx::RESOURCE_TYPE, Some(self.globals.names.intern(resource))),
         ];
         let mut b = self.b();
+        if is_hoisted {
+            b.cursor = b.func.start_of(b.func.entry_block());
+        }
         let first = b.word(0);
         let index = b.intrinsic(IntrinsicOp::VulkanResourceIndex, shape, &[first], &indices);
-        b.intrinsic(IntrinsicOp::LoadVulkanDescriptor, shape, &[index], &indices)
+        let descriptor = b.intrinsic(IntrinsicOp::LoadVulkanDescriptor, shape, &[index], &indices);
+        self.frame.descriptors.extend(is_hoisted.then_some((var, descriptor)));
+        descriptor
     }
 
     pub fn case(&mut self) -> Case {

@@ -99,7 +99,7 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let features = Features::BIT_EXACT;
-        Self { stage: Stage::Compute, dialect: Dialect::Modern, size: 300, features }
+        Self { stage: Stage::Compute, dialect: Dialect::Modern, size: 400, features }
     }
 }
 

@@ -38,16 +38,26 @@ impl Generator {
             }
         }
         if let Some(sum) = sum {
-            let at = self.rng.u32(..HASHES);
-            let hash = self.element(self.trace(0), at);
-            let (old, mut b) = (self.load(&hash), self.b());
-            let scaled = b.with_int(AluOp::Imul, old.src, 31);
-            let new = b.iadd(scaled, sum);
-            self.store(&hash, new);
+            self.mix(sum);
         }
         if self.has(Features::APPROXIMATE) || self.globals.stage == Stage::Fragment {
             self.observe_estimate(estimate);
         }
+    }
+
+    fn mix(&mut self, word: Src) {
+        let (at, types) = (self.rng.u32(..HASHES), &self.globals.types);
+        let hashes = self.frame.hashes.expect("the function has begun");
+        let mut b = self.frame.builder();
+        let hash = b.deref_array(types, hashes, at);
+        let old = b.load_deref(types, hash);
+        let scaled = b.with_int(AluOp::Imul, old, 31);
+        let new = b.iadd(scaled, word);
+        b.store_deref(hash, new);
+    }
+
+    pub fn locate_hashes(&mut self) {
+        self.frame.hashes = Some(self.deref(&self.trace(0)));
     }
 
     fn observe_estimate(&mut self, estimate: Option<Val>) {

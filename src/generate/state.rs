@@ -9,7 +9,7 @@ use super::memory::{Path, Place};
 use super::sharing::Phases;
 use super::values::Val;
 use super::{Config, Features};
-use crate::ir::{Block, Builder, Function, Functions, Globals, Shader, Type, Value};
+use crate::ir::{Block, Builder, Function, Functions, Globals, Shader, Type, Value, Var};
 use crate::ops::Dialect;
 
 pub(super) struct Generator {
@@ -37,6 +37,10 @@ pub(super) struct Frame {
     /// The invocation's index in its workgroup or patch, and in the whole dispatch.
     pub local_index: Option<Value>,
     pub global_index: Option<Value>,
+    /// The deref of the invocation's hashes, which most blocks update.
+    pub hashes: Option<Value>,
+    /// Descriptors that are loaded at the top of the function.
+    pub descriptors: Vec<(Var, Value)>,
     pub flow: Flow,
     pub loops: Vec<OpenLoop>,
     /// Whether some invocations may have returned while others have not.
@@ -78,6 +82,8 @@ impl Frame {
             seeds: Vec::new(),
             local_index: None,
             global_index: None,
+            hashes: None,
+            descriptors: Vec::new(),
             flow: Flow {
                 is_uniform,
                 phases,
