@@ -9,6 +9,11 @@ use crate::passes::algebraic::{BUILTIN_FILES, RuleSet};
 
 /// Show and check the rules of opt-algebraic
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  nirt rules show                                     Read the built-in rules
+  nirt rules check mine.rules                         Look for values on which a rule is wrong
+  nirt --pass=opt-algebraic:rules=mine.rules in.nir   Apply the rules")]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
