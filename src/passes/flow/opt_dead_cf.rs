@@ -15,6 +15,9 @@ use crate::ir::{
 use crate::ops::{Effect, Modes, Place};
 use crate::passes::{Context, Pass};
 
+/// Unwrapping a loop turns its phis into their first values, which may decide the ifs in it.
+const MAX_SWEEPS: usize = 3;
+
 pub const PASS: Pass =
     Pass::function("opt-dead-cf", "Removes constant, unreachable and unused control flow", run)
         .differences(
@@ -26,12 +29,19 @@ fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
     if surgery::is_straight(func) {
         return Progress::Unchanged;
     }
-    let counts = Sweep::run(func, func.body(), true);
-    cx.count("constant ifs folded", counts.folded);
-    cx.count("unused ifs and loops removed", counts.unused);
-    cx.count("loops of one iteration unwrapped", counts.unwrapped);
-    cx.count("unreachable stretches removed", counts.unreachable);
-    (counts.folded + counts.unused + counts.unwrapped + counts.unreachable > 0).into()
+    let mut progress = Progress::Unchanged;
+    for _ in 0..MAX_SWEEPS {
+        let counts = Sweep::run(func, func.body(), true);
+        cx.count("constant ifs folded", counts.folded);
+        cx.count("unused ifs and loops removed", counts.unused);
+        cx.count("loops of one iteration unwrapped", counts.unwrapped);
+        cx.count("unreachable stretches removed", counts.unreachable);
+        progress |= (counts.folded + counts.unused + counts.unwrapped + counts.unreachable > 0).into();
+        if counts.unwrapped == 0 {
+            break;
+        }
+    }
+    progress
 }
 
 /// Leaves only empty blocks out of reach, each the last of its region. Their phi sources are
