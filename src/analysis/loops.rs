@@ -7,8 +7,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
+use super::indexed_locals::local_of;
 use super::structure;
-use crate::ir::{Block, Function, If, Inst, InstKind, Jump, Node, NodeKind, Region, Src, Value};
+use crate::ir::{
+    ArrayIndex, Block, Function, If, Inst, InstKind, Jump, Node, NodeKind, Region, Src, Value, Var,
+};
 use crate::num::FloatModes;
 use crate::ops::AluOp;
 
@@ -38,6 +41,12 @@ impl SimpleLoop {
     /// The block that goes back to the header.
     pub fn latch(self, func: &Function) -> Block {
         func.last_block(self.body)
+    }
+
+    /// Whether a phi of the header starts as a constant, as any counter does.
+    pub fn may_be_counted(self, func: &Function) -> bool {
+        let mut carried = func.phis(self.header(func)).filter_map(|phi| self.carried(func, phi));
+        carried.any(|[initial, _]| func.constant(initial).is_some())
     }
 
     /// What a phi of the header is in the first iteration, and what it takes for the next.
@@ -92,25 +101,32 @@ pub enum Uncounted {
     Unknown,
     TooMany,
     TooCostly,
+    /// An index into one of [`Budget::promoted`] is not known.
+    Index,
+}
+
+/// When to give up counting.
+#[derive(Clone, Copy)]
+pub struct Budget<'a> {
+    /// The most trips around the back edge.
+    pub repeats: usize,
+    pub cost: usize,
+    /// Variables whose accesses cost nothing, as they will turn into values.
+    pub promoted: &'a [Var],
 }
 
 impl Trips {
-    /// Gives up past `max_repeats` trips around the back edge, or past `max_cost`.
     pub fn count(
         func: &Function,
         modes: FloatModes,
         simple: SimpleLoop,
-        max_repeats: usize,
-        max_cost: usize,
+        budget: Budget,
     ) -> Result<Self, Uncounted> {
         let carried: SmallVec<[(Value, [Value; 2]); 8]> = (func.phis(simple.header(func)))
             .filter_map(|phi| Some((phi, simple.carried(func, phi)?)))
             .collect();
-        if carried.iter().all(|&(_, [initial, _])| func.constant(initial).is_none()) {
-            return Err(Uncounted::Unknown);
-        }
         let exit_cost = func.phis(func.block_after(simple.node)).map(|phi| cost(func, phi)).sum();
-        let mut run = Run::new(func, modes, exit_cost);
+        let mut run = Run::new(func, modes, exit_cost, budget.promoted);
         let mut iterations = Vec::new();
         loop {
             let edge = usize::from(!iterations.is_empty());
@@ -126,11 +142,13 @@ impl Trips {
             iterations.push(std::mem::take(&mut run.current));
             if is_blind || !repeats && run.breaks == 0 {
                 return Err(Uncounted::Unknown);
-            } else if run.cost > max_cost {
+            } else if run.has_unknown_index {
+                return Err(Uncounted::Index);
+            } else if run.cost > budget.cost {
                 return Err(Uncounted::TooCostly);
             } else if !repeats {
                 return Ok(Self { iterations, cost: run.cost });
-            } else if iterations.len() > max_repeats {
+            } else if iterations.len() > budget.repeats {
                 return Err(Uncounted::TooMany);
             }
         }
@@ -150,12 +168,26 @@ struct Run<'f> {
     breaks: usize,
     /// The cost of the phis that join one more way out of the loop.
     exit_cost: usize,
+    promoted: &'f [Var],
+    has_unknown_index: bool,
 }
 
 impl<'f> Run<'f> {
-    fn new(func: &'f Function, modes: FloatModes, exit_cost: usize) -> Self {
+    fn new(func: &'f Function, modes: FloatModes, exit_cost: usize, promoted: &'f [Var]) -> Self {
         let (known, varying, counted, current) = Default::default();
-        Self { func, modes, known, varying, counted, current, cost: 0, breaks: 0, exit_cost }
+        Self {
+            func,
+            modes,
+            known,
+            varying,
+            counted,
+            current,
+            cost: 0,
+            breaks: 0,
+            exit_cost,
+            promoted,
+            has_unknown_index: false,
+        }
     }
 
     fn value(&self, value: Value) -> Option<&[u64]> {
@@ -250,7 +282,13 @@ impl<'f> Run<'f> {
                 return;
             }
         }
-        if varies || self.counted.insert(inst) {
+        if !self.promoted.is_empty()
+            && local_of(func, inst).is_some_and(|var| self.promoted.contains(&var))
+        {
+            let index = func.array_index(inst);
+            self.has_unknown_index |=
+                matches!(index, Some(ArrayIndex::Value(at)) if self.value(at).is_none());
+        } else if varies || self.counted.insert(inst) {
             self.cost += cost(func, inst);
         }
     }

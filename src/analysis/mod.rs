@@ -4,6 +4,7 @@ mod call_graph;
 mod cfg;
 mod divergence;
 mod dominance;
+pub mod indexed_locals;
 pub mod loops;
 mod range;
 pub mod structure;

@@ -31,24 +31,34 @@ fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
 
 /// Closes every loop, and returns how many phis and copies that took.
 pub fn close_loops(func: &mut Function, skips_invariants: bool) -> usize {
-    if func.loops_inside_out().next().is_none() {
+    close_some(func, skips_invariants, &|_| true)
+}
+
+/// Closes the loops that `picks` accepts.
+pub(super) fn close_some(
+    func: &mut Function,
+    skips_invariants: bool,
+    picks: &dyn Fn(Node) -> bool,
+) -> usize {
+    if !func.loops_inside_out().any(|(node, _)| picks(node)) {
         return 0;
     }
-    let cfg = Cfg::new(func);
-    let mut closer = Closer { cfg, skips_invariants, varies_in: SecondaryMap::new(), closed: 0 };
+    let (cfg, varies_in) = (Cfg::new(func), SecondaryMap::new());
+    let mut closer = Closer { cfg, picks, skips_invariants, varies_in, closed: 0 };
     closer.visit(func, func.body(), &mut Vec::new());
     closer.closed
 }
 
-struct Closer {
+struct Closer<'p> {
     cfg: Cfg,
+    picks: &'p dyn Fn(Node) -> bool,
     skips_invariants: bool,
     /// The last loop in which each value was found to change.
     varies_in: SecondaryMap<Value, Option<Node>>,
     closed: usize,
 }
 
-impl Closer {
+impl Closer<'_> {
     /// Closes the loops in `region`, and adds the values that may be used after it to `open`.
     fn visit(&mut self, func: &mut Function, region: Region, open: &mut Vec<Value>) {
         let mut block = func.first_block(region);
@@ -57,7 +67,7 @@ impl Closer {
             let Some(node) = func.node_after(block) else { return };
             let first = open.len();
             structure::regions(func, node).for_each(|inner| self.visit(func, inner, open));
-            if func.as_loop(node).is_some() {
+            if func.as_loop(node).is_some() && (self.picks)(node) {
                 let mut values = open.split_off(first);
                 if self.skips_invariants {
                     self.set_invariants_aside(func, node, &mut values, open);

@@ -3,7 +3,9 @@
 //! A return in a loop becomes a break, and a flag makes the code after the loop return. The code
 //! after a return's if then moves into the other arm.
 
-use super::convert_to_lcssa::close_loop;
+use rustc_hash::FxHashSet;
+
+use super::convert_to_lcssa::close_some;
 use super::exits::Exits;
 use super::opt_dead_cf::remove_unreachable;
 use super::surgery::{self, append_jump, phis_of};
@@ -36,6 +38,11 @@ pub fn lower_returns(func: &mut Function) -> Result<usize, Diagnostic> {
         return Ok(0);
     }
     let _ = remove_unreachable(func);
+    let mut holders = FxHashSet::default();
+    for block in func.blocks().filter(|&block| func.jump_of(block) == Some(Jump::Return)) {
+        func.ancestors(block).take_while(|&node| holders.insert(node)).for_each(drop);
+    }
+    close_some(func, false, &|node| holders.contains(&node));
     for (node, _) in func.loops_inside_out().collect::<Vec<_>>() {
         return_after_loop(func, node);
     }
@@ -48,6 +55,7 @@ pub fn lower_returns(func: &mut Function) -> Result<usize, Diagnostic> {
     Ok(count)
 }
 
+/// Only phis may use the values of the loop after it.
 fn return_after_loop(func: &mut Function, node: Node) {
     let returns: Vec<Inst> = structure::regions(func, node)
         .flat_map(|region| structure::jumps(func, region, Jump::Return))
@@ -60,7 +68,6 @@ fn return_after_loop(func: &mut Function, node: Node) {
         append_jump(func, after, Jump::Return, span);
         return;
     }
-    close_loop(func, node);
     turn_into_breaks(func, &returns);
     for phi in phis_of(func, after) {
         let undefined = surgery::undef(func, func.shape(phi));

@@ -5,6 +5,7 @@ pub mod convert_to_lcssa;
 pub mod divergence_analysis;
 mod exits;
 mod first_iteration;
+pub mod hoisting;
 pub mod inline_functions;
 mod known_conditions;
 pub mod lower_continue_constructs;

@@ -11,6 +11,7 @@ use super::exits::{self, Exits};
 use super::surgery::{self, phis_of};
 use crate::ir::{
     Block, Function, Globals, If, Inst, InstKind, Jump, Loop, Node, NodeKind, Progress, Region,
+    Src, Value,
 };
 use crate::ops::{Effect, Modes, Place};
 use crate::passes::{Context, Pass};
@@ -36,7 +37,8 @@ fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
         cx.count("unused ifs and loops removed", counts.unused);
         cx.count("loops of one iteration unwrapped", counts.unwrapped);
         cx.count("unreachable stretches removed", counts.unreachable);
-        progress |= (counts.folded + counts.unused + counts.unwrapped + counts.unreachable > 0).into();
+        progress |=
+            (counts.folded + counts.unused + counts.unwrapped + counts.unreachable > 0).into();
         if counts.unwrapped == 0 {
             break;
         }
@@ -140,9 +142,7 @@ impl<'f> Sweep<'f> {
     /// Returns the block to go on with too.
     fn branch(&mut self, node: Node, branch: If) -> (Behaviour, Block) {
         let nothing = Behaviour { goes_on: true, ..Behaviour::default() };
-        let condition = self.func.condition(branch);
-        let known = self.func.const_scalar(condition).map(|bits| bits != 0);
-        if let Some(known) = known.or(self.func.is_undef(condition).then_some(false))
+        if let Some(known) = decided(self.func, self.func.condition(branch))
             && self.simplifies
         {
             self.counts.folded += 1;
@@ -225,6 +225,17 @@ impl<'f> Sweep<'f> {
             surgery::add_undefined_srcs(self.func, block);
         }
     }
+}
+
+/// A condition's value, if it is constant or undefined, or a phi that this sweep has left with one
+/// constant.
+fn decided(func: &Function, condition: Value) -> Option<bool> {
+    let own = [Src::from(condition)];
+    let srcs = if func.is_phi(condition) { func.srcs(condition) } else { &own };
+    let mut values = srcs.iter().map(|src| src.value).filter(|&value| !func.is_undef(value));
+    let Some(first) = values.next() else { return Some(false) };
+    let bits = func.const_scalar(first)?;
+    values.all(|value| func.const_scalar(value) == Some(bits)).then_some(bits != 0)
 }
 
 fn watches(func: &Function, inst: Inst) -> bool {

@@ -1,14 +1,18 @@
 //! Replaces a loop whose iterations can be counted by a copy of each.
 //!
 //! By default that happens only where the copies, without what is constant in them, are less
-//! code than the loop. Other exits become nested ifs.
+//! code than the loop. A local array that only this loop indexes counts as gone, since
+//! `lower-vars-to-ssa` can then take it. Other exits become nested ifs.
+
+use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 
 use super::convert_to_lcssa::close_loop;
 use super::opt_dead_cf::{remove_unreachable, sweep_loop};
 use super::surgery::{phis_of, take_srcs};
-use crate::analysis::loops::{SimpleLoop, Trips, Uncounted, node_cost};
+use crate::analysis::indexed_locals::{Confined, IndexedLocals};
+use crate::analysis::loops::{Budget, SimpleLoop, Trips, Uncounted, node_cost};
 use crate::analysis::structure;
 use crate::diag::{Diagnostic, Span, plural};
 use crate::ir::{CopyMap, Function, Globals, Hint, Inst, Jump, Node, Progress, Value};
@@ -53,6 +57,7 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
         modes: globals.header.float_modes(),
         limit: cx.options.number("limit").unwrap_or(0) as usize,
         max_repeats: cx.options.number("max-iterations").unwrap_or(0) as usize,
+        locals: OnceCell::new(),
     };
     let mut inner_levels = SecondaryMap::<Node, u32>::new();
     for (node, _) in func.loops_inside_out().collect::<Vec<_>>() {
@@ -60,33 +65,49 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
         if let Some(around) = around {
             inner_levels[around] = inner_levels[around].max(inner_levels[node] + 1);
         }
-        match policy.judge(func, node, inner_levels[node]) {
-            Ok((simple, trips)) => {
-                cx.remark(|| {
-                    Diagnostic::remark(format!("unrolled: {}", sizes(func, node, &trips))).at(span)
-                });
+        match policy.judge(func, node, inner_levels[node], cx.is_explaining()) {
+            Ok(plan) => {
+                cx.remark(|| Diagnostic::remark(format!("unrolled: {plan}")).at(span));
                 cx.count("loops unrolled", 1);
-                unroll(func, simple, &trips);
+                unroll(func, plan.simple, &plan.trips);
                 progress = Progress::Changed;
             }
-            Err(blocker) => cx.remark(|| policy.remark(func, node, blocker)),
+            Err(blocker) => cx.remark(|| blocker.remark(func, node)),
         }
     }
     progress
 }
 
-#[derive(Clone, Copy)]
+struct Plan {
+    simple: SimpleLoop,
+    trips: Trips,
+    /// The cost of the code that would go.
+    saved: usize,
+}
+
+impl std::fmt::Display for Plan {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let repeats = plural(self.trips.iterations.len() - 1, "time");
+        let copies = plural(self.trips.cost, "operation");
+        write!(f, "it repeats {repeats}, which takes {copies} in place of {}", self.saved)
+    }
+}
+
 enum Blocker {
     Hint,
     Shape,
     Nest,
-    Uncounted(SimpleLoop, Uncounted),
+    Unknown,
+    TooMany(usize),
+    /// Has the plan only if it is to be explained.
+    Larger(Option<Plan>),
 }
 
 struct Policy {
     modes: FloatModes,
     limit: usize,
     max_repeats: usize,
+    locals: OnceCell<IndexedLocals>,
 }
 
 impl Policy {
@@ -95,7 +116,8 @@ impl Policy {
         func: &Function,
         node: Node,
         levels: u32,
-    ) -> Result<(SimpleLoop, Trips), Blocker> {
+        explains: bool,
+    ) -> Result<Plan, Blocker> {
         let limit = match func.hint(node) {
             _ if levels > MAX_INNER_LEVELS => return Err(Blocker::Nest),
             Hint::DontUnroll => return Err(Blocker::Hint),
@@ -103,28 +125,41 @@ impl Policy {
             _ => self.limit,
         };
         let simple = SimpleLoop::new(func, node).ok_or(Blocker::Shape)?;
-        let max_cost = limit.max(node_cost(func, node) - 1);
-        let trips = Trips::count(func, self.modes, simple, self.max_repeats(func, node), max_cost);
-        Ok((simple, trips.map_err(|why| Blocker::Uncounted(simple, why))?))
-    }
-
-    fn max_repeats(&self, func: &Function, node: Node) -> usize {
+        if !simple.may_be_counted(func) {
+            return Err(Blocker::Unknown);
+        }
         let size: usize =
             func.blocks_in_node(node).map(|block| 1 + func.insts(block).count()).sum();
-        self.max_repeats.min((MAX_COPIED / size).saturating_sub(1))
+        let repeats = self.max_repeats.min((MAX_COPIED / size).saturating_sub(1));
+        let own_cost = node_cost(func, node);
+        let mut confined =
+            self.locals.get_or_init(|| IndexedLocals::new(func)).confined_to(func, node);
+        loop {
+            let saved = own_cost + confined.cost_outside;
+            let allowed = limit.max(saved - 1);
+            let cost = if explains { usize::MAX } else { allowed };
+            let budget = Budget { repeats, cost, promoted: &confined.variables };
+            match Trips::count(func, self.modes, simple, budget) {
+                Ok(trips) if trips.cost <= allowed => return Ok(Plan { simple, trips, saved }),
+                Ok(trips) => return Err(Blocker::Larger(Some(Plan { simple, trips, saved }))),
+                Err(Uncounted::Index) => confined = Confined::default(),
+                Err(Uncounted::Unknown) => return Err(Blocker::Unknown),
+                Err(Uncounted::TooMany) => return Err(Blocker::TooMany(repeats)),
+                Err(Uncounted::TooCostly) => return Err(Blocker::Larger(None)),
+            }
+        }
     }
+}
 
-    fn remark(&self, func: &Function, node: Node, blocker: Blocker) -> Diagnostic {
+impl Blocker {
+    fn remark(self, func: &Function, node: Node) -> Diagnostic {
         let remark = |reason: &str| {
             Diagnostic::remark(format!("not unrolled: {reason}")).at(func.node_span(node))
         };
-        let max_repeats = self.max_repeats(func, node);
-        match blocker {
-            Blocker::Hint => remark("it is marked `don't unroll`"),
-            Blocker::Nest => {
-                remark(&format!("it holds more than {MAX_INNER_LEVELS} levels of loops"))
-            }
-            Blocker::Shape => match func.regions_of(node) {
+        match self {
+            Self::Hint => remark("it is marked `don't unroll`"),
+            Self::Nest => remark(&format!("it holds more than {MAX_INNER_LEVELS} levels of loops")),
+            Self::Shape => match func.regions_of(node) {
                 (_, Some(_)) => remark("it has a continue construct")
                     .help("run `lower-continue-constructs` and `opt-loop` first"),
                 (body, None) => match structure::jumps(func, body, Jump::Continue).first() {
@@ -134,18 +169,13 @@ impl Policy {
                     None => remark("it never repeats").help("`opt-dead-cf` unwraps such loops"),
                 },
             },
-            // Running past the limit on cost tells more.
-            Blocker::Uncounted(simple, Uncounted::TooCostly) => {
-                match Trips::count(func, self.modes, simple, max_repeats, usize::MAX) {
-                    Ok(trips) => remark(&sizes(func, node, &trips))
-                        .help(format!("`limit={}` would allow that", trips.cost)),
-                    Err(why) => self.remark(func, node, Blocker::Uncounted(simple, why)),
-                }
+            Self::Larger(None) => remark("that would be more code"),
+            Self::Larger(Some(plan)) => remark(&plan.to_string())
+                .help(format!("`limit={}` would allow that", plan.trips.cost)),
+            Self::TooMany(repeats) => {
+                remark(&format!("it may repeat more than {}", plural(repeats, "time")))
             }
-            Blocker::Uncounted(_, Uncounted::TooMany) => {
-                remark(&format!("it may repeat more than {}", plural(max_repeats, "time")))
-            }
-            Blocker::Uncounted(_, Uncounted::Unknown) => {
+            Self::Unknown => {
                 let breaks = structure::breaks(func, node);
                 let test =
                     breaks.first().and_then(|&jump| func.as_if(func.parent(func.block_of(jump))?));
@@ -154,12 +184,6 @@ impl Policy {
             }
         }
     }
-}
-
-fn sizes(func: &Function, node: Node, trips: &Trips) -> String {
-    let repeats = plural(trips.iterations.len() - 1, "time");
-    let (copies, original) = (plural(trips.cost, "operation"), node_cost(func, node));
-    format!("it repeats {repeats}, which takes {copies} in place of {original}")
 }
 
 /// Puts the copies one after another in the loop, which then never repeats.

@@ -5,7 +5,7 @@
 //! condition with it.
 
 use super::conditions::{is_free_to_negate, oriented};
-use super::speculation::{Hazard, hazard};
+use super::speculation::{Hazard, hazard, is_expensive};
 use super::surgery::{self, Insts, incoming, is_same, phis_of};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{
@@ -221,12 +221,6 @@ impl Policy<'_> {
 fn is_free(op: AluOp) -> bool {
     use AluOp::{Fabs, Fneg, Fsat, Iabs, Ineg, Mov};
     op.is_vec() || matches!(op, Mov | Fneg | Fabs | Fsat | Ineg | Iabs)
-}
-
-fn is_expensive(op: AluOp) -> bool {
-    use AluOp::*;
-    matches!(op, Fdiv | Fmod | Frem | Idiv | Udiv | Irem | Imod | Umod)
-        || matches!(op, Frcp | Frsq | Fsqrt | Fexp2 | Flog2 | Fpow | Fsin | Fcos)
 }
 
 fn conditional_form(func: &Function, inst: Inst) -> Option<IntrinsicOp> {

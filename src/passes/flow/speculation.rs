@@ -1,7 +1,7 @@
 //! What may run for invocations that would not have run it.
 
 use crate::ir::{ArrayIndex, DerefKind, Function, Inst, InstKind, Types};
-use crate::ops::{Access, Effect, IndexKind, IntrinsicOp, Modes, Place, idx};
+use crate::ops::{Access, AluOp, Effect, IndexKind, IntrinsicOp, Modes, Place, idx};
 
 /// Memory that is there in full whenever a shader declares it.
 const RESIDENT: Modes = Modes::READ_ONLY.difference(Modes::UBO);
@@ -45,6 +45,13 @@ pub fn hazard(func: &Function, types: &Types, inst: Inst) -> Option<Hazard> {
         kind => kind == InstKind::Tex,
     };
     may_fault.then_some(Hazard::Fault)
+}
+
+/// Whether hardware takes several instructions or cycles for it.
+pub fn is_expensive(op: AluOp) -> bool {
+    use AluOp::*;
+    matches!(op, Fdiv | Fmod | Frem | Idiv | Udiv | Irem | Imod | Umod)
+        || matches!(op, Frcp | Frsq | Fsqrt | Fexp2 | Flog2 | Fpow | Fsin | Fcos)
 }
 
 fn may_fault(func: &Function, types: &Types, inst: Inst, op: IntrinsicOp) -> bool {

@@ -12,9 +12,16 @@ use rustc_hash::FxHasher;
 use crate::analysis::{Cfg, Dominance};
 use crate::ir::{Alu, Block, Changes, Function, Globals, Inst, InstKind, Progress};
 use crate::ops::{Effect, IndexKind, IntrinsicOp, Traits};
-use crate::passes::{Context, Pass};
+use crate::passes::flow::hoisting::common_place;
+use crate::passes::{Context, OptionKind, Pass, PassOption};
 
 pub const PASS: Pass = Pass::function("opt-cse", "Shares equal computations", run)
+    .options(&[PassOption {
+        name: "hoist",
+        kind: OptionKind::Flag,
+        default: "false",
+        help: "Also share between branches, by moving one instruction to before both",
+    }])
     .differences(
         "It also shares undefined values, and subgroup operations within a block where no \
          invocation can end between them.",
@@ -30,7 +37,8 @@ struct Entry {
     stretch: u32,
 }
 
-fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
+fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
+    let hoists = cx.options.flag("hoist");
     let mut table = HashTable::<Entry>::with_capacity(64);
     let dominance = OnceCell::new();
     let (mut shared, mut stretch) = (0, 0);
@@ -49,6 +57,16 @@ fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
                 |other: &Entry| other.hash == entry.hash && are_equal(func, other.inst, inst);
             match table.find_mut(entry.hash, is_equal) {
                 Some(earlier) if is_available(func, &dominance, *earlier, entry) => {
+                    merge(func, earlier.inst, inst);
+                    shared += 1;
+                }
+                Some(earlier)
+                    if hoists
+                        && let Some(place) =
+                            common_place(func, &globals.types, earlier.inst, inst) =>
+                {
+                    func.move_inst(earlier.inst, place);
+                    earlier.block = place.block;
                     merge(func, earlier.inst, inst);
                     shared += 1;
                 }
