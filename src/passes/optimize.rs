@@ -6,6 +6,6 @@ pub const OPTIMIZE: &str = "
     lower-continue-constructs, fold-workgroup-size,
     repeat(
         opt-copy-prop, opt-remove-phis, opt-constant-folding, opt-undef, opt-dce, opt-dead-cf,
-        opt-loop, opt-if, opt-cse, opt-peephole-select, opt-algebraic, opt-shrink-vectors,
-        opt-loop-unroll, opt-idiv-const, opt-barriers
+        opt-loop, opt-licm, opt-if, opt-cse:hoist, opt-peephole-select, opt-algebraic,
+        opt-shrink-vectors, opt-loop-unroll, opt-idiv-const, opt-barriers
     )";
