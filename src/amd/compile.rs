@@ -1,9 +1,10 @@
 //! The back end's pipeline.
 
-use super::isa::{FloatMode, Header, MAX_SCRATCH_BYTES, Machine};
-use super::isel::{self, Compute, Stage};
-use super::lower::{self, DescriptorLayout};
+use super::isa::{FloatMode, HardwareStage, Header, Linkage, MAX_SCRATCH_BYTES, Machine};
+use super::isel::{self, Compute, Graphics, Stage};
+use super::lower::{self, DescriptorLayout, graphics};
 use super::mir::Program;
+use super::stage::{self, Placement};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{FuncId, Globals, Shader};
 use crate::num::Rounding;
@@ -31,19 +32,50 @@ pub struct Lowered<'a> {
 }
 
 impl<'a> Lowered<'a> {
+    /// For the hardware stage that suits the shader.
     pub fn new(
         shader: &'a mut Shader,
         machine: Machine,
         settings: Settings,
     ) -> Result<Self, Vec<Diagnostic>> {
+        Self::placed(shader, machine, Placement::default(), settings)
+    }
+
+    pub fn placed(
+        shader: &'a mut Shader,
+        machine: Machine,
+        placement: Placement,
+        settings: Settings,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let hardware = placement.choose(&shader.globals, machine)?;
         let entry = lower::prepare(shader, settings)?;
-        let mut header = compute_header(&shader.globals, machine).map_err(|error| vec![error])?;
+        stage::check_barriers(&shader.functions[entry], hardware)?;
+        let mut header = first_header(&shader.globals, machine, hardware)?;
+        let mut earlier = placement.earlier;
+        let mut halves = vec![(&mut *shader, entry)];
+        if let Some(earlier) = &mut earlier {
+            let entry = lower::prepare(earlier, settings)?;
+            halves.insert(0, (earlier, entry));
+        }
+        lower::to_stage(&mut halves, &mut header, settings)?;
         let mut layout = DescriptorLayout::default();
-        layout.add_buffers(&shader.functions[entry], &shader.globals);
-        header.bindings = layout.place().map_err(|error| vec![error])?;
-        lower::finish(shader, entry, &layout, machine, settings)?;
-        add_memory_and_modes(&mut header, &shader.globals).map_err(|error| vec![error])?;
-        Ok(Self { shader, entry, layout, header, stage: Box::new(Compute) })
+        for (half, entry) in &halves {
+            layout.add_buffers(&half.functions[*entry], &half.globals);
+            layout.add_images(&half.functions[*entry], &half.globals)?;
+        }
+        header.bindings = layout.place()?;
+        for (half, entry) in &mut halves {
+            lower::finish(half, *entry, &layout, machine, settings)?;
+            add_memory_and_modes(&mut header, &half.globals)?;
+        }
+        if let [(first, first_entry), (second, _)] = &mut halves[..] {
+            graphics::merge(first.functions.remove(*first_entry), &mut second.functions[entry]);
+        }
+        let stage: Box<dyn Stage> = match shader.globals.stage {
+            ops::Stage::Compute => Box::new(Compute),
+            _ => Box::new(Graphics { hardware, shaders: header.linkage.shaders.clone() }),
+        };
+        Ok(Self { shader, entry, layout, header, stage })
     }
 
     pub fn shader(&self) -> &Shader {
@@ -51,8 +83,11 @@ impl<'a> Lowered<'a> {
     }
 
     /// Runs the steps up to and including `last`.
-    pub fn compile(&self, _last: Step) -> Result<Program, Box<Diagnostic>> {
+    pub fn compile(&self, last: Step) -> Result<Program, Box<Diagnostic>> {
         let (func, globals) = (&self.shader.functions[self.entry], &self.shader.globals);
+        if last > Step::Isel {
+            stage::check_has_assembly(globals)?;
+        }
         isel::select(func, globals, &self.layout, &*self.stage, self.header.clone())
     }
 }
@@ -61,12 +96,15 @@ fn header_span(globals: &Globals, key: &str) -> Span {
     globals.header.line(key).map_or(Span::NONE, |line| line.span)
 }
 
-fn compute_header(globals: &Globals, machine: Machine) -> Result<Header, Diagnostic> {
+fn first_header(
+    globals: &Globals,
+    machine: Machine,
+    stage: HardwareStage,
+) -> Result<Header, Diagnostic> {
     if globals.stage != ops::Stage::Compute {
-        return Err(Diagnostic::error(format!(
-            "a {} shader cannot be compiled",
-            globals.stage.name()
-        )));
+        let workgroup_size = globals.header.workgroup_size().unwrap_or([machine.lanes(), 1, 1]);
+        let linkage = Linkage { shaders: vec![globals.stage], ..Linkage::default() };
+        return Ok(Header { stage, workgroup_size, linkage, ..Header::new(machine) });
     }
     let span = header_span(globals, "workgroup_size");
     let Some(workgroup_size) = globals.header.workgroup_size() else {
@@ -98,7 +136,8 @@ fn add_memory_and_modes(header: &mut Header, globals: &Globals) -> Result<(), Di
         within(nir.shared_size(), machine.info().lds_bytes, "shared_size", "shared memory")?;
     header.lds_bytes = header.lds_bytes.max(shared);
     let scratch = nir.number("scratch").unwrap_or(0).saturating_add(3) & !3;
-    header.scratch_bytes = within(scratch, MAX_SCRATCH_BYTES, "scratch", "scratch memory")?;
+    let scratch = within(scratch, MAX_SCRATCH_BYTES, "scratch", "scratch memory")?;
+    header.scratch_bytes = header.scratch_bytes.max(scratch);
 
     let [half, single, double] = nir.float_modes().0;
     let rounds_to_zero = |mode: crate::num::FloatMode| mode.rounding == Rounding::TowardZero;

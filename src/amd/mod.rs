@@ -6,5 +6,6 @@ pub mod isa;
 pub mod isel;
 pub mod lower;
 pub mod mir;
+pub mod stage;
 
 pub use compile::{Lowered, Step};

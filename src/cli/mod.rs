@@ -67,7 +67,9 @@ enum Command {
 
 /// The passes that `nirt` comes with. Add your own, and give the result to [`main`].
 pub fn registry() -> Registry {
-    Registry::standard()
+    let mut registry = Registry::standard();
+    registry.add("AMD graphics stages", crate::amd::lower::graphics::PASSES);
+    registry
 }
 
 /// Runs the process's command line on its standard streams.

@@ -51,6 +51,13 @@ pub struct Diagnostic {
     pub footers: Vec<Footer>,
 }
 
+/// For `?` in a function that can fail in several places at once.
+impl From<Diagnostic> for Vec<Diagnostic> {
+    fn from(diagnostic: Diagnostic) -> Self {
+        vec![diagnostic]
+    }
+}
+
 impl Diagnostic {
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
         Self {

@@ -104,6 +104,19 @@ impl Globals {
         self.variables.push(Variable::new(self.names.intern(&unique), ty, mode))
     }
 
+    /// The channels of the format of the image that `access` reaches, or 4 if it has none.
+    pub fn image_channels(&self, func: &Function, access: super::Inst) -> u8 {
+        let declared =
+            func.deref_variable(func.src(access, 0)).and_then(|it| self.variables[it].format);
+        let format = func.index(access, crate::ops::idx::FORMAT).or(declared);
+        let layout = format.map_or("", |it| &self.names[it]).split('_').next().unwrap_or_default();
+        let is_channel = |pair: &&[u8]| b"rgbaRGBA".contains(&pair[0]) && pair[1].is_ascii_digit();
+        match layout.as_bytes().windows(2).filter(is_channel).count() {
+            count @ 1..4 => count as u8,
+            _ => 4,
+        }
+    }
+
     /// The global variables of any of `modes`.
     pub fn variables_in(&self, modes: Modes) -> impl Iterator<Item = Var> + '_ {
         self.declared.iter().copied().filter(move |&var| modes.contains(self.variables[var].mode))

@@ -20,6 +20,20 @@ named_enum! {
 }
 
 impl Dim {
+    /// The shape in the name of a GLSL type such as `sampler2DArray`.
+    pub fn of_type_name(name: &str) -> Option<Self> {
+        let most_specific_first = [
+            ("Cube", Self::Cube),
+            ("3D", Self::D3),
+            ("1D", Self::D1),
+            ("Buffer", Self::Buffer),
+            ("Rect", Self::Rect),
+            ("MS", Self::Multisample),
+            ("2D", Self::D2),
+        ];
+        most_specific_first.into_iter().find(|(part, _)| name.contains(part)).map(|it| it.1)
+    }
+
     /// How many coordinates pick a texel or a direction, without an array layer.
     pub fn coordinates(self) -> u8 {
         match self {

@@ -111,7 +111,7 @@ named_enum! {
 }
 
 /// What a descriptor of an image must describe: `2d_array float`. A texel buffer is `1d`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct View {
     pub dimension: Dimension,
     pub usage: Usage,

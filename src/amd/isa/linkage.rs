@@ -128,6 +128,15 @@ pub enum TessMode {
 impl TessMode {
     pub const ALL: [Self; 3] = [Self::Triangles, Self::Quads, Self::Isolines];
 
+    /// The words that the tessellator reads for a patch: each an outer (0) or inner (1) level.
+    pub fn factors(self) -> &'static [(usize, usize)] {
+        match self {
+            Self::Triangles => &[(0, 0), (0, 1), (0, 2), (1, 0)],
+            Self::Quads => &[(0, 0), (0, 1), (0, 2), (0, 3), (1, 0), (1, 1)],
+            Self::Isolines => &[(0, 1), (0, 0)],
+        }
+    }
+
     pub fn from_number(number: u64) -> Option<Self> {
         Self::ALL.into_iter().find(|&mode| mode as u64 == number)
     }

@@ -112,7 +112,7 @@ bitflags::bitflags! {
 }
 
 /// `dim:` of an image instruction, from gfx1030 on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Dimension {
     D1,
     D2,
@@ -136,6 +136,25 @@ impl Dimension {
         (Self::D2Multisample, "2D_MSAA"),
         (Self::D2MultisampleArray, "2D_MSAA_ARRAY"),
     ];
+
+    /// The words that pick a texel: with its layer or face, and its sample.
+    pub fn coordinates(self) -> u8 {
+        match self {
+            Self::D1 => 1,
+            Self::D2 | Self::D1Array => 2,
+            Self::D3 | Self::Cube | Self::D2Array | Self::D2Multisample => 3,
+            Self::D2MultisampleArray => 4,
+        }
+    }
+
+    /// The axes along which a derivative is taken.
+    pub fn axes(self) -> u8 {
+        match self {
+            Self::D1 | Self::D1Array => 1,
+            Self::D3 => 3,
+            _ => 2,
+        }
+    }
 }
 
 /// Where `exp` sends its values.
@@ -149,6 +168,38 @@ pub enum ExportTarget {
     Primitive,
     DualSource(u8),
     Parameter(u8),
+}
+
+impl ExportTarget {
+    /// Where a fragment shader without outputs sends its empty export.
+    pub fn nothing(target: super::Target) -> Self {
+        if target >= super::Target::Gfx1100 { Self::Color(0) } else { Self::Null }
+    }
+
+    pub fn encode(self) -> u32 {
+        u32::from(match self {
+            Self::Color(index) => index,
+            Self::Depth => 8,
+            Self::Null => 9,
+            Self::Position(index) => 12 + index,
+            Self::Primitive => 20,
+            Self::DualSource(index) => 21 + index,
+            Self::Parameter(index) => 32 + index,
+        })
+    }
+
+    pub fn decode(bits: u32) -> Option<Self> {
+        Some(match u8::try_from(bits).ok()? {
+            index @ 0..8 => Self::Color(index),
+            8 => Self::Depth,
+            9 => Self::Null,
+            bits @ 12..17 => Self::Position(bits - 12),
+            20 => Self::Primitive,
+            bits @ 21..23 => Self::DualSource(bits - 21),
+            bits @ 32..64 => Self::Parameter(bits - 32),
+            _ => return None,
+        })
+    }
 }
 
 /// The modifiers of every encoding. Those that an encoding lacks stay at their default.

@@ -32,6 +32,7 @@ impl Selector<'_> {
                 let helpers = self.helper_lanes();
                 self.define(inst, &[helpers]);
             }
+            _ if op.info().src_named("image").is_some() => return self.image(inst, op),
             Nop | Use => {}
             _ => {
                 let words = self.system_value(inst, op).or_else(|| self.subgroup(inst, op));

@@ -16,6 +16,7 @@ mod control;
 mod convert;
 mod emit;
 mod float;
+mod graphics;
 mod helpers;
 mod integer;
 mod intrinsic;
@@ -38,6 +39,7 @@ use crate::analysis::Divergence;
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{Block, Function, Globals, Inst, InstKind, Node, Src, Value};
 pub use atomic::atomic_opcodes;
+pub use graphics::Graphics;
 pub use memory::{Location, Memory};
 pub use stage::{Compute, Stage};
 
@@ -164,7 +166,7 @@ impl Selector<'_> {
             // What uses a deref either reads the path itself, or is refused.
             InstKind::Deref(_) => self.define_all(inst, Operand::Undef),
             InstKind::Phi | InstKind::Jump(_) | InstKind::Condition(_) => return Ok(()),
-            InstKind::Tex => return Err(self.unsupported("this texture operation")),
+            InstKind::Tex => self.texture(inst)?,
             InstKind::Call(_) => return Err(self.unsupported("a call that cannot be inlined")),
             InstKind::UnknownAlu(name, _) | InstKind::UnknownIntrinsic(name) => {
                 return Err(self.unsupported(format_args!("`{}`", &self.globals.names[name])));

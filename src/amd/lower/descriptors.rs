@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::amd::isa::{Binding, DescriptorKind};
+use crate::amd::isa::{Binding, DescriptorKind, View};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{Builder, Function, Globals, Inst, Progress, Rewrite, Type, Value};
 use crate::ops::{BaseType, DescriptorType, IntrinsicOp, Modes, idx};
@@ -14,10 +14,17 @@ const MAX_SET_BYTES: u64 = 1 << 20;
 /// The length of an array of descriptors that is indexed at run time, if the text gives none.
 const ASSUMED_LENGTH: u32 = 64;
 
+/// Text does not give a variable's set, so several may seem to share a binding.
+type Key = (u32, u32, DescriptorKind, Option<View>);
+
+fn key(binding: Binding) -> Key {
+    (binding.set, binding.binding, binding.kind, binding.view)
+}
+
 /// The bindings that a shader uses.
 #[derive(Default)]
 pub struct DescriptorLayout {
-    bindings: BTreeMap<(u32, u32, DescriptorKind), (Binding, Span)>,
+    bindings: BTreeMap<Key, (Binding, Span)>,
     sets: Vec<u32>,
 }
 
@@ -71,8 +78,7 @@ impl DescriptorLayout {
 
     /// Adds a binding that `span` uses, or lengthens it. Its offset is chosen later.
     pub fn add(&mut self, new: Binding, span: Span) {
-        let (known, _) =
-            self.bindings.entry((new.set, new.binding, new.kind)).or_insert((new, span));
+        let (known, _) = self.bindings.entry(key(new)).or_insert((new, span));
         known.count = known.count.max(new.count);
     }
 
@@ -104,7 +110,12 @@ impl DescriptorLayout {
     }
 
     pub fn find(&self, set: u32, binding: u32, kind: DescriptorKind) -> Option<Binding> {
-        self.bindings.get(&(set, binding, kind)).map(|it| it.0)
+        self.bindings.get(&(set, binding, kind, None)).map(|it| it.0)
+    }
+
+    /// Where a binding that was added has been placed.
+    pub fn offset_of(&self, binding: Binding) -> u32 {
+        self.bindings.get(&key(binding)).map_or(0, |it| it.0.offset)
     }
 
     /// The sets that have a binding, in order.

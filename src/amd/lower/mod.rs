@@ -7,18 +7,21 @@ mod conversions;
 mod descriptors;
 mod division;
 mod floats;
+pub mod graphics;
+mod images;
 mod offsets;
 mod subgroups;
 mod waterfall;
 
 use std::sync::LazyLock;
 
-use super::isa::Machine;
+use super::isa::{Header, Machine};
 use crate::diag::Diagnostic;
 use crate::ir::{Builder, FuncId, Progress, Shader, Src, Value};
 use crate::ops::IntrinsicOp;
 use crate::passes::{Pipeline, Registry, Settings};
 pub use descriptors::DescriptorLayout;
+pub use images::{IS_ARRAY, dimension};
 
 /// Leaves one function, whose variables are values or addresses.
 const PREPARE: &str = "
@@ -27,6 +30,11 @@ const PREPARE: &str = "
     lower-global-vars-to-local, opt-copy-prop, opt-deref, split-var-copies, lower-var-copies,
     lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp+shader_temp+shared,
     lower-system-values, lower-compute-system-values, lower-explicit-io";
+
+/// Leaves inputs and outputs by location, at offsets that are constant where they can be.
+const BEFORE_STAGE: &str = "lower-io, opt-copy-prop, opt-constant-folding, opt-dead-cf, opt-dce";
+/// Turns the variables that a stage's lowering has made into values.
+const AFTER_STAGE: &str = "lower-vars-to-ssa, opt-dce";
 
 /// Splits vectors, and folds the arithmetic that lowering has made.
 const SIMPLIFY: &str = "
@@ -40,9 +48,9 @@ const SIMPLIFY: &str = "
 /// Tidies up without bringing back an operation that the target lacks.
 const TIDY: &str = "opt-copy-prop, opt-constant-folding, opt-cse, opt-dce, opt-sink";
 
-static PIPELINES: LazyLock<[Pipeline; 3]> = LazyLock::new(|| {
+static PIPELINES: LazyLock<[Pipeline; 5]> = LazyLock::new(|| {
     let registry = Registry::standard();
-    [PREPARE, SIMPLIFY, TIDY].map(|text| {
+    [PREPARE, SIMPLIFY, TIDY, BEFORE_STAGE, AFTER_STAGE].map(|text| {
         let known = |step: &&str| {
             let name =
                 step.trim().trim_start_matches("repeat(").trim().trim_end_matches([')', ' ', '\n']);
@@ -63,6 +71,23 @@ pub fn prepare(shader: &mut Shader, settings: Settings) -> Lowered<FuncId> {
         .ok_or_else(|| vec![Diagnostic::error("the shader has no function to compile")])
 }
 
+/// Lowers a graphics shader, or the two halves of a merged stage, to the stage in `header`.
+pub fn to_stage(
+    halves: &mut [(&mut Shader, FuncId)],
+    header: &mut Header,
+    settings: Settings,
+) -> Lowered {
+    if !halves.iter().all(|half| graphics::applies_to(half.0.globals.stage)) {
+        return Ok(());
+    }
+    let run = |pipeline: &Pipeline, halves: &mut [(&mut Shader, FuncId)]| {
+        halves.iter_mut().try_for_each(|half| pipeline.run(half.0, settings, &mut []).map(drop))
+    };
+    run(&PIPELINES[3], halves)?;
+    graphics::lower(halves, header)?;
+    run(&PIPELINES[4], halves)
+}
+
 /// The rest of lowering.
 pub fn finish(
     shader: &mut Shader,
@@ -72,6 +97,7 @@ pub fn finish(
     settings: Settings,
 ) -> Lowered {
     let func = &mut shader.functions[entry];
+    images::lower(func, &shader.globals, layout)?;
     let _ = descriptors::lower(func, layout)
         | subgroups::lower(func, machine)
         | atomics::lower(func, machine.target);

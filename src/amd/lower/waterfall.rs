@@ -2,25 +2,37 @@
 //! Each round serves the lanes that agree with the first one left.
 
 use crate::analysis::Divergence;
-use crate::ir::{Function, Inst, Jump, Progress, Src};
-use crate::ops::IntrinsicOp;
+use crate::ir::{Function, Inst, InstKind, Jump, Progress, Src};
+use crate::ops::{IntrinsicOp, TexSrc};
 
 pub(super) fn lower(func: &mut Function) -> Progress {
-    let handle = |inst| Some((inst, func.as_intrinsic(inst)?.info().src_named("buffer")?));
-    let mut accesses: Vec<_> = func.all_insts().filter_map(handle).collect();
-    accesses.retain(|&(inst, position)| func.constant(func.src(inst, position)).is_none());
-    if !accesses.is_empty() {
+    let mut handles: Vec<_> = func.all_insts().flat_map(|inst| handles(func, inst)).collect();
+    handles.retain(|&(inst, position)| func.constant(func.src(inst, position)).is_none());
+    if !handles.is_empty() {
         let divergence = Divergence::new(func);
-        accesses.retain(|&(inst, position)| {
+        handles.retain(|&(inst, position)| {
             divergence.is_divergent_at(func, func.src(inst, position), func.block_of(inst))
         });
     }
-    accesses.iter().for_each(|&(inst, position)| serve_in_turn(func, inst, &[position]));
-    (!accesses.is_empty()).into()
+    for of_one in handles.chunk_by(|a, b| a.0 == b.0) {
+        serve_in_turn(func, of_one[0].0, &of_one.iter().map(|it| it.1).collect::<Vec<_>>());
+    }
+    (!handles.is_empty()).into()
+}
+
+/// The sources of `inst` that name a buffer, an image, a texture or a sampler.
+fn handles(func: &Function, inst: Inst) -> impl Iterator<Item = (Inst, usize)> {
+    let positions = match func.kind(inst) {
+        InstKind::Intrinsic(op) => ["buffer", "image"].map(|name| op.info().src_named(name)),
+        InstKind::Tex => [TexSrc::TextureHandle, TexSrc::SamplerHandle]
+            .map(|role| func.tex_srcs(inst).position(|it| it.0 == role)),
+        _ => [None; 2],
+    };
+    positions.into_iter().flatten().map(move |position| (inst, position))
 }
 
 /// Puts `inst` in a loop in which its sources at `positions` are uniform.
-pub(super) fn serve_in_turn(func: &mut Function, inst: Inst, positions: &[usize]) {
+fn serve_in_turn(func: &mut Function, inst: Inst, positions: &[usize]) {
     func.builder_for(inst).repeat(|b, _| {
         let mut agreements = Vec::new();
         for &position in positions {

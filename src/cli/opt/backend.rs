@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::job::Finished;
+use super::stage::StageArguments;
 use crate::amd::isa::{Machine, Target, WaveSize};
 use crate::amd::{Lowered, Step};
 use crate::cli::Failure;
@@ -21,6 +22,8 @@ pub struct BackendArguments {
     /// requires, and otherwise 64
     #[arg(long, value_name = "LANES")]
     wave_size: Option<WaveSize>,
+    #[command(flatten)]
+    pub stage: StageArguments,
     /// Print the machine IR after this step. The default is `isel`
     #[arg(long, value_enum, value_name = "STEP")]
     pub stop_after: Option<Step>,
@@ -52,7 +55,8 @@ impl BackendArguments {
         finished: &mut Finished,
     ) -> Result<(), Vec<Diagnostic>> {
         let machine = self.machine(shader);
-        let lowered = Lowered::new(shader, machine, settings)?;
+        let placement = self.stage.placement(shader, machine, settings, finished)?;
+        let lowered = Lowered::placed(shader, machine, placement, settings)?;
         let step = self.stop_after.unwrap_or(Step::Isel);
         if step == Step::Lower {
             syntax::print(lowered.shader(), &mut finished.output);

@@ -5,6 +5,7 @@ mod bisect;
 mod crash;
 mod job;
 mod pipeline;
+mod stage;
 mod watch;
 
 use std::ops::Range;
@@ -86,6 +87,7 @@ impl Arguments {
             writeln!(io.stdout, "{pipeline}")?;
             return Ok(Exit::Success);
         }
+        self.backend.stage.load(&pipeline, self.passes.settings(), io)?;
         let watch = WatchOptions {
             keeps_remarks: self.verify_diagnostics,
             ..self.watch.options(registry)?
