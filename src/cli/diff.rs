@@ -11,6 +11,9 @@ use crate::syntax::to_text;
 ///
 /// Exits with 0 if they are the same and with 1 if they differ. The diff uses A's names.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  nirt diff before.nir after.nir
+  nirt -O in.nir | nirt diff expected.nir - --ignore-header")]
 pub struct Arguments {
     /// The old shader; `-` is standard input
     a: PathBuf,
@@ -38,9 +41,11 @@ impl Arguments {
         if self.ignore_header {
             new.globals.header = old.globals.header.clone();
         }
+        let (old_text, as_named) = (to_text(&old), to_text(&new));
         align_names(&mut new, &old);
-        let (old, new) = (to_text(&old), to_text(&new));
-        let diff = Diff::new(&old, &new);
+        let renamed = to_text(&new);
+        let [plain, aligned] = [&as_named, &renamed].map(|new| Diff::new(&old_text, new));
+        let diff = if plain.size() <= aligned.size() { plain } else { aligned };
         if !diff.is_empty() && !self.quiet {
             let mut text = format!("--- {}\n+++ {}\n", old_source.name, new_source.name);
             diff.write(&mut text, self.context, io.color_stdout);

@@ -1,11 +1,11 @@
 //! Renames one shader's values after another's, so that a diff shows only real changes.
 //!
 //! The two lists of instructions are aligned with all names hidden: first by each instruction
-//! together with those that it reads, and then, in the gaps, by less and less. The renaming is
-//! one to one, so two shaders that print alike afterwards are the same shader.
+//! together with those that it reads, then in the gaps by the instruction alone. The rest are
+//! paired by who reads them, and last by position. The renaming is one to one,
+//! so two shaders that print alike afterwards are the same shader.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -15,7 +15,7 @@ use super::diff::{Essences, edits};
 use crate::ir::{FuncId, Function, Globals, Inst, Name, Shader, Var};
 use crate::syntax::print_with_lines;
 
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 2;
 
 /// An instruction, with what it is matched by in each round.
 struct Item {
@@ -37,8 +37,8 @@ pub fn align_names(shader: &mut Shader, model: &Shader) {
         };
         let [ours, theirs] =
             [ours.remove(&id), theirs.remove(&other)].map(Option::unwrap_or_default);
-        let mut pairs = Vec::new();
-        pair_up(&theirs, &ours, 0, &mut pairs);
+        let pairs =
+            Matcher::pairs((&model.functions[other], &theirs), (&shader.functions[id], &ours));
         let (func, globals) = (&mut shader.functions[id], &mut shader.globals);
         rename(func, globals, &model.functions[other], &model.globals, &pairs);
     }
@@ -65,29 +65,86 @@ fn items(shader: &Shader, essences: &mut Essences) -> FxHashMap<FuncId, Vec<Item
         let item = |inst: Inst| {
             let mix = |hash: u64, number: u32| FxBuildHasher.hash_one((hash, number));
             let alone = u64::from(own[inst]);
-            let with_sources = func.srcs(inst).iter().map(|src| own[src.value]).fold(alone, mix);
-            let shape = func.shape(inst);
-            let by_name = FxBuildHasher.hash_one((shape, func.value_name(inst)));
-            Item { inst, keys: [with_sources, alone, by_name, FxBuildHasher.hash_one(shape)] }
+            let sources = if func.is_phi(inst) { &[] } else { func.srcs(inst) };
+            let with_sources = sources.iter().map(|src| own[src.value]).fold(alone, mix);
+            Item { inst, keys: [with_sources, alone] }
         };
         all.insert(lines[0].function, lines.iter().map(|line| item(line.inst)).collect());
     }
     all
 }
 
-fn pair_up(old: &[Item], new: &[Item], round: usize, pairs: &mut Vec<(Inst, Inst)>) {
-    // Shapes alone are evidence only where as many instructions came as went.
-    let is_guess = round == ROUNDS - 1 && old.len() != new.len();
-    if round == ROUNDS || is_guess || old.is_empty() || new.is_empty() {
-        return;
+/// Pairs the instructions of the model's function with those of ours.
+struct Matcher<'a> {
+    theirs: &'a Function,
+    ours: &'a Function,
+    pairs: Vec<(Inst, Inst)>,
+    /// Whether each instruction of theirs, and each of ours, is paired.
+    is_paired: [SecondaryMap<Inst, bool>; 2],
+    /// Stretches that stand at one place and have nothing in common.
+    gaps: Vec<[&'a [Item]; 2]>,
+}
+
+impl<'a> Matcher<'a> {
+    fn pairs(
+        theirs: (&'a Function, &'a [Item]),
+        ours: (&'a Function, &'a [Item]),
+    ) -> Vec<(Inst, Inst)> {
+        let (pairs, is_paired, gaps) = Default::default();
+        let mut matcher = Self { theirs: theirs.0, ours: ours.0, pairs, is_paired, gaps };
+        matcher.pair_by_text(theirs.1, ours.1, 0);
+        matcher.pair_sources();
+        matcher.pair_leftovers();
+        matcher.pairs
     }
-    let keys = |items: &[Item]| items.iter().map(|item| item.keys[round]).collect::<Vec<_>>();
-    for edit in edits(&keys(old), &keys(new)) {
-        let (tag, from, to): (_, Range<usize>, Range<usize>) = edit.as_tag_tuple();
-        if tag == DiffTag::Equal {
-            pairs.extend(old[from].iter().zip(&new[to]).map(|(old, new)| (old.inst, new.inst)));
-        } else {
-            pair_up(&old[from], &new[to], round + 1, pairs);
+
+    fn pair(&mut self, theirs: Inst, ours: Inst) {
+        let [their_marks, our_marks] = &mut self.is_paired;
+        if !their_marks[theirs]
+            && !our_marks[ours]
+            && self.theirs.shape(theirs) == self.ours.shape(ours)
+        {
+            (their_marks[theirs], our_marks[ours]) = (true, true);
+            self.pairs.push((theirs, ours));
+        }
+    }
+
+    fn pair_by_text(&mut self, theirs: &'a [Item], ours: &'a [Item], round: usize) {
+        if round == ROUNDS || theirs.is_empty() || ours.is_empty() {
+            return self.gaps.push([theirs, ours]);
+        }
+        let keys = |items: &[Item]| items.iter().map(|item| item.keys[round]).collect::<Vec<_>>();
+        for edit in edits(&keys(theirs), &keys(ours)) {
+            match edit.as_tag_tuple() {
+                (DiffTag::Equal, from, to) => {
+                    theirs[from].iter().zip(&ours[to]).for_each(|(a, b)| self.pair(a.inst, b.inst));
+                }
+                (_, from, to) => self.pair_by_text(&theirs[from], &ours[to], round + 1),
+            }
+        }
+    }
+
+    /// What two paired instructions read at one position is one value, however it is computed.
+    fn pair_sources(&mut self) {
+        let mut next = 0;
+        while let Some(&(theirs, ours)) = self.pairs.get(next) {
+            for (a, b) in self.theirs.srcs(theirs).iter().zip(self.ours.srcs(ours)) {
+                self.pair(a.value, b.value);
+            }
+            next += 1;
+        }
+    }
+
+    /// Position is evidence only where as many instructions came as went.
+    fn pair_leftovers(&mut self) {
+        for gap in std::mem::take(&mut self.gaps) {
+            let [theirs, ours] = [0, 1].map(|side| {
+                let insts = gap[side].iter().map(|item| item.inst);
+                insts.filter(|&inst| !self.is_paired[side][inst]).collect::<Vec<_>>()
+            });
+            if theirs.len() == ours.len() {
+                theirs.into_iter().zip(ours).for_each(|(a, b)| self.pair(a, b));
+            }
         }
     }
 }
@@ -100,16 +157,17 @@ fn rename(
     pairs: &[(Inst, Inst)],
 ) {
     let is_register = |name| matches!(name, Name::Register(_));
+    let mut model_name = |value| match model.value_name(value) {
+        Name::Word(word) => Name::Word(globals.names.intern(&model_globals.names[word])),
+        name => name,
+    };
+    let model_values = model.all_insts().filter(|&inst| model.has_result(inst));
+    let mut taken: FxHashSet<Name> = model_values.map(&mut model_name).collect();
     let mut names = SecondaryMap::<Inst, Option<Name>>::new();
-    let mut taken = FxHashSet::default();
     for &(theirs, ours) in pairs.iter().filter(|pair| model.has_result(pair.0)) {
-        let name = match model.value_name(theirs) {
-            Name::Word(word) => Name::Word(globals.names.intern(&model_globals.names[word])),
-            name => name,
-        };
-        if is_register(name) == is_register(func.value_name(ours)) && taken.insert(name) {
-            names[ours] = Some(name);
-        }
+        let name = model_name(theirs);
+        names[ours] =
+            Some(name).filter(|&name| is_register(name) == is_register(func.value_name(ours)));
     }
     let highest = |func: &Function| {
         let number = |inst| match func.value_name(inst) {

@@ -42,19 +42,33 @@ fn write_essence(line: &str, out: &mut String) {
     if line.starts_with("// ") || line.starts_with("/* ") {
         return out.push_str(line.split(':').next().unwrap_or(line));
     }
+    if let Some((result, sources)) = line.split_once(" = phi ") {
+        out.extend(result.split_ascii_whitespace().flat_map(|word| [word, " "]));
+        return write_phi_sources(sources, out);
+    }
     let mut words = line.split_ascii_whitespace().peekable();
     let mut operation = "";
     while let Some(word) = words.next() {
         match (operation, word) {
             ("", "=") => operation = words.peek().copied().unwrap_or_default(),
             ("load_const", "=") => break,
-            ("phi", _) if word.ends_with(':') => continue,
             (_, "//" | "/*") if words.peek().is_some_and(|next| next.starts_with('&')) => break,
             _ => {}
         }
         out.push_str(if operation == "load_const" { word.trim_end_matches(')') } else { word });
         out.push(' ');
     }
+}
+
+/// The values in the order of their blocks, which older releases do not keep to.
+fn write_phi_sources(text: &str, out: &mut String) {
+    let mut sources: Vec<(&str, &str)> =
+        text.split(", b").filter_map(|source| source.split_once(':')).collect();
+    sources.sort_by_key(|(label, _)| {
+        label.trim_start_matches(|c: char| !c.is_ascii_digit()).parse::<u32>().ok()
+    });
+    out.push_str("= phi");
+    out.extend(sources.into_iter().map(|(_, value)| value));
 }
 
 /// Numbers lines so that those with one essence have one number.
@@ -108,8 +122,9 @@ impl<'t> Diff<'t> {
         Self { rows }
     }
 
-    pub fn count(&self, change: Change) -> usize {
-        self.rows.iter().filter(|row| row.change == change).count()
+    /// The number of lines that were removed or added.
+    pub fn size(&self) -> usize {
+        self.rows.iter().filter(|row| row.change != Change::Same).count()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -166,27 +181,33 @@ impl Row<'_> {
     }
 }
 
-/// The name of the value that a line defines, or else its first word.
-fn subject(line: &str) -> Option<&str> {
+/// The name of the value that a line defines, or else its first `count` words.
+fn subject(line: &str, count: usize) -> [Option<&str>; 2] {
+    let mut words = line.split_whitespace().filter(|&word| word != "intrinsic").take(count);
     match line.split_once(" = ") {
-        Some((result, _)) => result.split_whitespace().next_back(),
-        None => line.split_whitespace().find(|&word| word != "intrinsic"),
+        Some((result, _)) => [result.split_whitespace().next_back(), None],
+        None => [words.next(), words.next()],
     }
 }
 
 /// Pairs lines that have one subject, or else one position, and marks the words that differ.
 fn emphasize(removed: &mut [Row], added: &mut [Row]) {
-    let mut by_subject = FxHashMap::<_, Vec<usize>>::default();
-    for (position, row) in removed.iter().enumerate().rev() {
-        by_subject.entry(subject(row.text)).or_default().push(position);
-    }
     let is_parallel = removed.len() == added.len();
-    for (position, new) in added.iter_mut().enumerate() {
-        let namesake = by_subject.get_mut(&subject(new.text)).and_then(Vec::pop);
-        if let Some(old) = namesake.or(is_parallel.then_some(position)).map(|at| &mut removed[at])
-            && old.emphasis.is_empty()
-        {
-            [old.emphasis, new.emphasis] = differing_words(old.text, new.text);
+    let mut is_taken = vec![false; removed.len()];
+    let mut partners = vec![None; added.len()];
+    for words in [2, 1] {
+        let mut by_subject = FxHashMap::<_, Vec<usize>>::default();
+        for (position, row) in removed.iter().enumerate().rev().filter(|&(at, _)| !is_taken[at]) {
+            by_subject.entry(subject(row.text, words)).or_default().push(position);
+        }
+        for (row, partner) in added.iter().zip(&mut partners).filter(|(_, found)| found.is_none()) {
+            *partner = by_subject.get_mut(&subject(row.text, words)).and_then(Vec::pop);
+            partner.iter().for_each(|&at| is_taken[at] = true);
+        }
+    }
+    for (position, (new, partner)) in added.iter_mut().zip(partners).enumerate() {
+        if let Some(at) = partner.or((is_parallel && !is_taken[position]).then_some(position)) {
+            [removed[at].emphasis, new.emphasis] = differing_words(removed[at].text, new.text);
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::validate::validate;
 /// Far above any real shader, and any real line.
 const MAX_SHADER_BYTES: usize = 256 << 20;
 /// How many shaders a driver may be working on in turns.
-pub const MAX_INTERLEAVED: usize = 16;
+const MAX_INTERLEAVED: usize = 16;
 
 /// One shader of a log.
 #[derive(Default)]

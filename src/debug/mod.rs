@@ -16,7 +16,7 @@ pub use align::align_names;
 pub use culprit::{Culprit, Fault, Hunt};
 pub use diff::{Change, Diff, Row};
 pub use dot::write_dot;
-pub use log::{Dump, LogReader, LogStep, MAX_INTERLEAVED};
+pub use log::{Dump, LogReader, LogStep};
 pub use panic::{Panic, catch_panic};
 pub use reduce::{Candidate, Interesting, OnProgress, Reducer};
 pub use report::{Timeline, TimelineStep};

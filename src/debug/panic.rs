@@ -1,14 +1,17 @@
 //! Turns a panic into a value, for tools that run passes which may be broken.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 /// What a panic said, and where in our code.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct Panic {
     pub message: String,
     pub location: String,
+    /// If `RUST_BACKTRACE` asks for one.
+    pub backtrace: Option<Backtrace>,
 }
 
 thread_local! {
@@ -16,21 +19,21 @@ thread_local! {
     static CAUGHT: RefCell<Panic> = RefCell::default();
 }
 
-/// Runs `work`. A panic in it prints nothing, unless `RUST_BACKTRACE` asks for it. Whatever
-/// `work` was changing is then left half changed.
+/// Runs `work`. A panic in it prints nothing, and leaves half changed whatever it was changing.
 pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
+            if !IS_CATCHING.get() {
+                return usual(info);
+            }
+            let backtrace = Backtrace::capture();
             CAUGHT.set(Panic {
+                backtrace: (backtrace.status() == BacktraceStatus::Captured).then_some(backtrace),
                 message: info.payload_as_str().unwrap_or("no message").to_owned(),
                 location: info.location().map(ToString::to_string).unwrap_or_default(),
             });
-            let wants_trace = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
-            if !IS_CATCHING.get() || wants_trace {
-                usual(info);
-            }
         }));
     });
     let was_catching = IS_CATCHING.replace(true);

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::{Change, Diff};
 use crate::diag::Diagnostic;
 use crate::ir::{InstKind, Shader, Value};
 use crate::passes::{Observer, Report, Step};
@@ -62,11 +63,12 @@ fn check_progress(report: &Report, before: &Snapshot, after: &Snapshot) -> Optio
         (true, true) => Some(Diagnostic::error("the pass claims progress, but changed nothing")),
         (false, false) => {
             let error = Diagnostic::error("the pass claims no progress, but changed the shader");
-            let mut lines = before.text.lines().zip(after.text.lines());
-            Some(match lines.find(|(old, new)| old != new) {
-                Some((old, new)) => error.note(format!("`{}` became `{}`", old.trim(), new.trim())),
-                None => error,
-            })
+            let rows = Diff::new(&before.text, &after.text).rows;
+            let first =
+                |change| rows.iter().find(|row| row.change == change).map(|row| row.text.trim());
+            let removed = first(Change::Removed).map(|line| format!("it removed: {line}"));
+            let added = first(Change::Added).map(|line| format!("it added: {line}"));
+            Some(removed.into_iter().chain(added).fold(error, Diagnostic::note))
         }
         _ => None,
     }

@@ -2,6 +2,7 @@
 
 mod algebraic;
 mod bless;
+mod debug;
 mod docs;
 mod driver;
 mod emulator;
@@ -10,5 +11,7 @@ mod filecheck_differential;
 mod isa;
 mod lit;
 mod llvm;
+mod print;
+mod report;
 mod support;
 mod syntax;

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use nirt::cli::{self, Io};
+use nirt::passes::Registry;
 
 /// How a command ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +33,15 @@ impl Output {
 
 /// Runs `nirt ARGS` in this process. `nirt test` needs [`nirt_process`] instead.
 pub fn nirt(args: &[impl AsRef<OsStr>], stdin: impl AsRef<[u8]>) -> Output {
+    nirt_with(&cli::registry(), args, stdin)
+}
+
+/// Like [`nirt`], with other passes.
+pub fn nirt_with(
+    registry: &Registry,
+    args: &[impl AsRef<OsStr>],
+    stdin: impl AsRef<[u8]>,
+) -> Output {
     let words = args.iter().map(|arg| arg.as_ref().to_owned());
     let args: Vec<OsString> = [OsString::from("nirt")].into_iter().chain(words).collect();
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
@@ -42,7 +52,7 @@ pub fn nirt(args: &[impl AsRef<OsStr>], stdin: impl AsRef<[u8]>) -> Output {
         color_stdout: false,
         color_stderr: false,
     };
-    let exit = cli::run(&args, &cli::registry(), &mut io);
+    let exit = cli::run(&args, registry, &mut io);
     Output::new(exit as i32, &stdout, &stderr)
 }
 

@@ -21,6 +21,11 @@ const BUFFER_BYTES: usize = 256 << 10;
 ///
 /// Reads the output of NIR_DEBUG=print, RADV_DEBUG=shaders and the like, as a stream.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  nirt log driver.log
+  nirt log driver.log --verify
+  nirt log driver.log --find 'barrier.*shared'
+  nirt log driver.log --shader=12 > in.nir")]
 pub struct Arguments {
     /// The log; `-` is standard input
     #[arg(value_name = "FILE")]

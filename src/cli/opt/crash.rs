@@ -32,7 +32,7 @@ pub fn report(
     });
     match saved {
         Ok(path) => {
-            let words = flags(&culprit.step.text, settings).into_iter();
+            let words = flags(&[culprit.step.text], settings).into_iter();
             let arguments = join(words.chain([path.display().to_string()]));
             error
                 .help(format!("reproduce it with: nirt {arguments}"))

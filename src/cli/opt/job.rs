@@ -81,6 +81,7 @@ impl Job<'_> {
         }
         outcome.unwrap_or_else(|panic| {
             finished.exit = Exit::Crash;
+            finished.messages.extend(panic.backtrace.as_ref().map(|trace| format!("{trace}\n")));
             let (input, settings) = (self.read(&mut Vec::new()), self.arguments.passes.settings());
             Err(input
                 .iter()

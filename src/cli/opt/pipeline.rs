@@ -67,6 +67,11 @@ fn layout_parser() -> impl TypedValueParser<Value = LayoutRule> {
 }
 
 impl PipelineArguments {
+    /// The flags as they were given.
+    pub fn flags(&self) -> Vec<String> {
+        flags(&self.steps, self.settings())
+    }
+
     pub fn settings(&self) -> Settings {
         Settings { layout: self.layout }
     }
@@ -91,8 +96,9 @@ impl PipelineArguments {
     }
 }
 
-/// The flags that run `passes` with `settings`.
-pub fn flags(passes: &str, settings: Settings) -> Vec<String> {
-    let passes = Some(passes).filter(|text| !text.is_empty()).map(|text| format!("--pass={text}"));
-    passes.into_iter().chain(settings.layout.map(|rule| format!("--layout={rule}"))).collect()
+/// The flags that run each of `passes` with `settings`.
+pub fn flags(passes: &[String], settings: Settings) -> Vec<String> {
+    let flag =
+        |text: &String| if text == OPTIMIZE { "-O".into() } else { format!("--pass={text}") };
+    passes.iter().map(flag).chain(settings.layout.map(|rule| format!("--layout={rule}"))).collect()
 }

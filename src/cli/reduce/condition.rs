@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use regex_automata::meta::Regex;
 
 use crate::cli::command::{TestCommand, parse_pattern};
-use crate::cli::opt::flags;
+use crate::cli::opt::PipelineArguments;
 use crate::cli::{Exit, Failure, Io};
 use crate::debug::{Candidate, Culprit, Fault, Hunt};
 use crate::diag::Diagnostic;
 use crate::ir::Shader;
-use crate::passes::{Pipeline, Registry, Settings};
+use crate::passes::{Pipeline, Registry};
 use crate::syntax::to_text;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -96,10 +96,10 @@ impl ConditionArguments {
         &'a self,
         shader: &Shader,
         pipeline: &'a Pipeline,
-        settings: Settings,
+        passes: &PipelineArguments,
         registry: &'a Registry,
     ) -> Result<Condition<'a>, Failure> {
-        let flags = [flags(&pipeline.to_string(), settings), self.flags.clone()].concat();
+        let flags = [passes.flags(), self.flags.clone()].concat();
         let invocation = Invocation { flags, registry };
         if let Some(text) = &self.test {
             let (start, given) =
@@ -131,7 +131,7 @@ impl ConditionArguments {
             Some(Symptom::Panic) => Some(Fault::Panic),
         };
         let compares_results = wanted.is_none_or(|fault| fault == Fault::Miscompile);
-        let hunt = Hunt { pipeline, settings, suspect: None, compares_results };
+        let hunt = Hunt { pipeline, settings: passes.settings(), suspect: None, compares_results };
         let culprit =
             hunt.run(shader).ok_or_else(|| Failure::new("no pass goes wrong on the input"))?;
         if wanted.is_some_and(|fault| fault != culprit.fault) {

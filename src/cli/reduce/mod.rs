@@ -18,6 +18,10 @@ use condition::{Condition, ConditionArguments};
 ///
 /// With passes and no other condition, it keeps whatever goes wrong in them first.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:
+  nirt reduce big.nir -O -o small.nir --as-test
+  nirt reduce big.nir --test=./still-hangs.sh -o small.nir
+  nirt reduce big.nir --matches=v_readfirstlane -o small.nir -- --emit=asm")]
 pub struct Arguments {
     /// A NIR file or a driver log; `-` is standard input
     #[arg(value_name = "FILE")]
@@ -69,8 +73,7 @@ impl Arguments {
         let (_, shader) = io.load_shader(&self.input, self.shader)?;
         let pool = thread_pool(self.jobs.unwrap_or(0).into())
             .map_err(|error| Failure::new(format!("cannot start threads: {error}")))?;
-        let condition =
-            self.condition.prepare(&shader, &pipeline, self.passes.settings(), registry)?;
+        let condition = self.condition.prepare(&shader, &pipeline, &self.passes, registry)?;
         if let Condition::Fault { culprit, .. } = &condition
             && !self.quiet
         {
@@ -99,7 +102,8 @@ impl Arguments {
         reducer.run(&mut on_progress)?;
 
         let best = &reducer.best;
-        let test = self.as_test.then(|| test_file::write(&condition, best)).transpose()?;
+        let test =
+            self.as_test.then(|| test_file::write(&condition, &self.passes, best)).transpose()?;
         io.write_output(file, test.as_ref().unwrap_or(&best.text).as_bytes())?;
         if !self.quiet {
             let (left, tests) = (best.text.lines().count(), plural(reducer.tests, "test"));

@@ -3,16 +3,20 @@
 use super::condition::{Condition, Invocation};
 use crate::bless::{Request, Run, bless};
 use crate::cli::command::join;
-use crate::cli::opt::flags;
+use crate::cli::opt::{PipelineArguments, flags};
 use crate::cli::{Exit, Failure};
 use crate::debug::{Candidate, Culprit, Fault, Hunt};
 use crate::diag::Diagnostic;
 use crate::filecheck::Options;
 use crate::passes::Pipeline;
 
-pub fn write(condition: &Condition, best: &Candidate) -> Result<String, Failure> {
+pub fn write(
+    condition: &Condition,
+    passes: &PipelineArguments,
+    best: &Candidate,
+) -> Result<String, Failure> {
     match condition {
-        Condition::Fault { hunt, culprit } => failing_test(*hunt, culprit, best),
+        Condition::Fault { hunt, culprit } => Ok(failing_test(*hunt, culprit, passes, best)),
         Condition::Command(_, invocation) => output_test(invocation, None, best),
         Condition::Matches(pattern, invocation) => {
             let output = invocation.run(&best.text).1;
@@ -31,27 +35,36 @@ fn command(flags: impl IntoIterator<Item = String>) -> String {
 }
 
 fn blessed(test: &str, output: &str) -> Result<String, Failure> {
-    let runs = [Run { options: Options::default(), output: output.into() }];
+    let runs = [Run {
+        options: Options { match_full_lines: true, ..Options::default() },
+        output: output.into(),
+    }];
     let refusal = |error: Diagnostic| Failure { exit: Exit::Failure, diagnostic: Some(error) };
     Ok(bless(&Request { test, runs: &runs, ..Request::default() }).map_err(refusal)?.text)
 }
 
-/// The output is wrong, so the checks say nothing of it but that its functions are there.
-fn failing_test(hunt: Hunt, culprit: &Culprit, best: &Candidate) -> Result<String, Failure> {
+/// The output is wrong, so the check says no more than that there is some.
+fn failing_test(
+    hunt: Hunt,
+    culprit: &Culprit,
+    passes: &PipelineArguments,
+    best: &Candidate,
+) -> String {
     let alone = Pipeline::of_step(&culprit.step);
     let fails_alone =
         Hunt { pipeline: &alone, ..hunt }.run(&best.shader).is_some_and(|c| c.is_like(culprit));
-    let passes = if fails_alone { alone.to_string() } else { hunt.pipeline.to_string() };
+    let passes =
+        if fails_alone { flags(&[alone.to_string()], hunt.settings) } else { passes.flags() };
     let check =
         if culprit.fault == Fault::Miscompile { "--verify-each" } else { "--validate-each" };
-    let command = command(flags(&passes, hunt.settings).into_iter().chain([check.to_owned()]));
+    let command = command(passes.into_iter().chain([check.to_owned()]));
     let (pass, verb) = (culprit.step.pass.name, culprit.fault.verb());
-    let test =
-        format!("// Fails if {pass} {verb}.\n// RUN: {command} | FileCheck %s\n\n{}", best.text);
     let entry = best.shader.entrypoint().map(|id| best.shader.functions[id].name);
-    blessed(
-        &test,
-        &format!("impl {} {{\n}}\n", entry.map_or("main", |name| &best.shader.globals.names[name])),
+    let entry = entry.map_or("main", |name| &best.shader.globals.names[name]);
+    format!(
+        "// Fails if {pass} {verb}.\n// RUN: {command} | FileCheck %s\n\
+         // CHECK{{LITERAL}}: impl {entry}\n\n{}",
+        best.text
     )
 }
 
@@ -70,7 +83,7 @@ fn output_test(
         .or(messages.lines().next().filter(|_| output.is_empty()));
     let mut test = String::new();
     if !output.is_empty() {
-        test += &format!("// RUN: {not}{command} | FileCheck %s\n");
+        test += &format!("// RUN: {not}{command} | FileCheck %s --match-full-lines\n");
     }
     if let Some(line) = message {
         test += &format!("// RUN: {not}{command} 2>&1 | FileCheck %s --check-prefix=MESSAGE\n");

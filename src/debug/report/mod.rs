@@ -28,6 +28,8 @@ pub struct TimelineStep {
     pub failed: bool,
     /// The same for all steps of one shader, where a log has several.
     pub series: usize,
+    /// If the step numbered values afresh: each one's function, old name and new name.
+    pub renames: Option<Vec<[String; 3]>>,
     assembly: bool,
     /// Runs of rows: a change, a first line and a count. None if the text is the last step's.
     runs: Option<Vec<[usize; 3]>>,

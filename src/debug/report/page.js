@@ -14,10 +14,9 @@ const TOKEN = new RegExp(
 
 const state = {
   step: 0,
-  // What is highlighted: a value of one function and shader, or text that was searched for.
+  // What is highlighted: a value of one function, or text that was searched for.
   value: null,
   function: null,
-  series: 0,
   query: "",
   showsWhole: false,
   showsIdle: false,
@@ -27,8 +26,7 @@ const state = {
   opened: new Set(),
   current: -1,
 };
-// For each distinct line: 0, 1 if it has what is highlighted, or 2 if it defines the value.
-let lineMarks = new Uint8Array(lines.length);
+const markCache = new Map();
 
 const byId = (id) => document.getElementById(id);
 
@@ -53,20 +51,19 @@ steps.forEach((step, index) => {
 
 // Calls visit(change, line, mark, function) for each row of a step.
 function eachRow(step, visit) {
+  const marks = marksFor(step.value);
   let inFunction = null;
   let commentMark = 0;
   for (const [change, first, count] of step.lastWithText.runs) {
     if (!step.runs && change === REMOVED) continue;
     for (let line = first; line < first + count; line++) {
       inFunction = functionNames[line] ?? inFunction;
-      let mark = lineMarks[line];
-      if (state.value && step.series !== state.series) {
-        mark = 0;
-      } else if (state.value && step.assembly) {
+      let mark = marks[line];
+      if (step.value && step.assembly) {
         // Instructions belong to the comment above them, which quotes their NIR.
         if (/^\s*;|:$/.test(lines[line])) commentMark = mark;
         mark ||= commentMark && 1;
-      } else if (state.value && state.function && inFunction !== state.function) {
+      } else if (step.value && state.function && inFunction !== state.function) {
         mark = 0;
       }
       visit(step.runs ? change : SAME, line, mark, inFunction);
@@ -74,14 +71,31 @@ function eachRow(step, visit) {
   }
 }
 
-function markLines() {
-  const { value, query } = state;
-  const use = value && new RegExp(String.raw`(?<![\w%])${value}(?!\w)( = )?`);
-  lineMarks = Uint8Array.from(lines, (line) => {
-    if (!value) return query !== "" && line.toLowerCase().includes(query);
-    const found = use.exec(line);
-    return found ? (found[1] ? 2 : 1) : 0;
-  });
+// For each distinct line: 0, 1 if it has the value or else the query, or 2 if it defines the value.
+function marksFor(value) {
+  if (!markCache.has(value)) {
+    const use = value && new RegExp(String.raw`(?<![\w%])${value}(?!\w)( = )?`);
+    const mark = (line) => {
+      if (!value) return state.query !== "" && line.toLowerCase().includes(state.query);
+      const found = line.includes(value) && use.exec(line);
+      return found ? (found[1] ? 2 : 1) : 0;
+    };
+    markCache.set(value, Uint8Array.from(lines, mark));
+  }
+  return markCache.get(value);
+}
+
+// Gives each step of the current shader the name that the chosen value has in it.
+function followValue(value) {
+  const renamed = ({ renames }, name, from, to) => {
+    const isIt = (entry) => entry[0] === state.function && entry[from] === name;
+    return renames ? renames.find(isIt)?.[to] : name;
+  };
+  const isSame = (index) => steps[index]?.series === steps[state.step].series;
+  for (const step of steps) step.value = undefined;
+  steps[state.step].value = value;
+  for (let at = state.step + 1; isSame(at); at++) steps[at].value = renamed(steps[at], steps[at - 1].value, 1, 2);
+  for (let at = state.step; isSame(at - 1); at--) steps[at - 1].value = renamed(steps[at], steps[at].value, 2, 1);
 }
 
 function listRows() {
@@ -124,7 +138,7 @@ function colour(text, emphasis = [], mayMatch = true) {
     if (value) {
       paint(index, end, "value");
       for (let at = index; at < end; at++) values.set(at, value);
-      if (mayMatch && value === state.value) {
+      if (mayMatch && value === steps[state.step].value) {
         paint(index, end, text.startsWith(" = ", end) ? "match definition" : "match");
       }
     } else if (opens) {
@@ -213,7 +227,7 @@ function buildSteps() {
     step.badge = element("span", "badge");
     step.button = element(
       "button",
-      step.failed ? "failed" : step.isChanged || step.number === null ? "" : "idle",
+      step.failed ? "failed" : step.isChanged || step.number === step.series || step.number === null ? "" : "idle",
       element("span", "number", step.number ?? ""),
       element("span", "name", step.name),
       step.badge,
@@ -242,9 +256,8 @@ function drawBadges() {
   const subject = state.value ?? (state.query && `“${state.query}”`);
   const present = [];
   for (const step of steps) {
-    const applies = step.runs && (!state.value || step.series === state.series);
     let [count, isTouched] = [0, false];
-    if (subject && applies) {
+    if (subject && step.runs) {
       eachRow(step, (change, _, mark) => {
         if (mark && change !== REMOVED) count++;
         if (mark && change !== SAME) isTouched = true;
@@ -252,7 +265,7 @@ function drawBadges() {
     }
     step.badge.textContent = count || isTouched ? count : "";
     step.badge.classList.toggle("changed", isTouched);
-    if (applies && !step.assembly) present.push([step, count > 0]);
+    if (step.runs && !step.assembly) present.push([step, count > 0]);
   }
   const label = ([step]) => (step.number === null ? step.name : `${step.name} (${step.number})`);
   const first = present.find(([, has]) => has);
@@ -296,9 +309,9 @@ function relist(row) {
 
 function highlight({ value = null, inFunction = null, query = "" }, row) {
   Object.assign(state, { value, function: inFunction, query: query.toLowerCase(), current: -1 });
-  state.series = steps[state.step].series;
   byId("search").value = query;
-  markLines();
+  markCache.clear();
+  followValue(value);
   drawBadges();
   drawRemarks();
   relist(row);
@@ -367,7 +380,7 @@ document.querySelector("main").addEventListener("click", ({ target, clientY }) =
   const row = target.closest(".row");
   const offset = clientY - byId("rows").getBoundingClientRect().top;
   const entry = row ? state.shown[Math.floor(offset / ROW_HEIGHT)] : undefined;
-  const choice = value === state.value ? {} : { value, inFunction: row?.dataset.function };
+  const choice = value === steps[state.step].value ? {} : { value, inFunction: row?.dataset.function };
   highlight(choice, typeof entry === "number" ? entry : undefined);
 });
 
