@@ -63,6 +63,12 @@ impl Dominance {
         inner.size == 0 || inner.first.wrapping_sub(outer.first) < outer.size
     }
 
+    /// The preorder numbers of the blocks that a reachable block dominates, starting with its own.
+    pub fn subtree(&self, block: Block) -> Option<std::ops::Range<u32>> {
+        let Entry { first, size, .. } = self.entries[block];
+        (size > 0).then_some(first..first + size)
+    }
+
     /// The last block that dominates two reachable blocks.
     pub fn common_dominator(&self, cfg: &Cfg, mut a: Block, mut b: Block) -> Block {
         while a != b {

@@ -94,6 +94,13 @@ impl Function {
         uses.next().filter(|_| uses.next().is_none())
     }
 
+    /// A bit for each component that some use reads.
+    pub fn components_read(&self, value: Value) -> u16 {
+        let swizzles = self.uses(value).map(|each| self.srcs(each.user)[each.position].swizzle);
+        let whole = self.shape(value).mask();
+        swizzles.fold(0, |mask, it| mask | if it.is_empty() { whole } else { it.mask() })
+    }
+
     /// The block in which the value is needed: for a phi, the predecessor.
     pub fn block_of_use(&self, Use { user, position }: Use) -> Block {
         match self.kind(user) {

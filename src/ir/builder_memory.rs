@@ -58,8 +58,8 @@ impl Builder<'_> {
 
     pub fn deref_var(&mut self, globals: &Globals, var: Var) -> Inst {
         let (modes, ty) = (globals.variables[var].mode, globals.variables[var].ty);
-        let bits = if globals.stage == Stage::Kernel || modes == Modes::GLOBAL { 64 } else { 32 };
-        self.deref(Deref { kind: DerefKind::Var(var), modes, ty }, Shape::scalar(bits), None, None)
+        let deref = Deref { kind: DerefKind::Var(var), modes, ty };
+        self.deref(deref, globals.deref_shape(var), None, None)
     }
 
     fn step(&mut self, parent: Inst, kind: DerefKind, ty: Type, index: Option<ArrayIndex>) -> Inst {
@@ -105,6 +105,14 @@ impl Builder<'_> {
 
     pub fn copy_deref(&mut self, destination: Inst, source: Inst) -> Inst {
         self.intrinsic(IntrinsicOp::CopyDeref, Shape::NONE, &[destination, source], &[])
+    }
+}
+
+impl Globals {
+    /// The shape of a new deref of `var`.
+    pub fn deref_shape(&self, var: Var) -> Shape {
+        let is_wide = self.stage == Stage::Kernel || self.variables[var].mode == Modes::GLOBAL;
+        Shape::scalar(if is_wide { 64 } else { 32 })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The vocabulary of memory: modes, access qualifiers, atomics and barriers.
 
-use super::AluOp;
 use super::named::{named_enum, named_flags};
+use super::{AluOp, IntrinsicOp};
 
 named_flags! {
     /// Kinds of memory. A variable has exactly one.
@@ -148,6 +148,22 @@ pub struct Barrier {
 }
 
 impl Barrier {
+    /// What `control_barrier` or one of the `memory_barrier` family means.
+    pub fn of_legacy(op: IntrinsicOp) -> Option<Self> {
+        use IntrinsicOp::*;
+        let memory_scope = match op {
+            ControlBarrier => {
+                return Some(Self { execution_scope: Scope::Workgroup, ..Self::default() });
+            }
+            GroupMemoryBarrier | MemoryBarrierShared | MemoryBarrierTcsPatch => Scope::Workgroup,
+            MemoryBarrier | MemoryBarrierAtomicCounter | MemoryBarrierBuffer => Scope::Device,
+            MemoryBarrierImage => Scope::Device,
+            _ => return None,
+        };
+        let (semantics, modes) = (Semantics::ACQ_REL, op.info().effect.fixed_modes());
+        Some(Self { execution_scope: Scope::None, memory_scope, semantics, modes })
+    }
+
     /// Whether invocations wait for each other here.
     pub fn is_control(self) -> bool {
         self.execution_scope != Scope::None

@@ -7,8 +7,11 @@ pub mod barriers;
 mod driver;
 pub mod flow;
 pub mod io;
+pub mod memory;
 mod optimize;
 pub mod scalar;
+pub mod ssa;
+pub mod variables;
 
 pub use driver::{
     Context, Observer, OptionKind, Options, Pass, PassOption, Pipeline, PipelineError, Registry,
@@ -24,6 +27,7 @@ const GROUPS: &[(&str, &[&Pass])] = &[
     ("Control flow", flow::PASSES),
     //
     ("Inputs, outputs and addresses", io::PASSES),
+    ("Variables and memory", variables::PASSES),
     ("Values", scalar::PASSES),
 ];
 
