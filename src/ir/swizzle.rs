@@ -48,7 +48,11 @@ impl Swizzle {
 
     /// The result of applying `outer` to what this swizzle gives.
     pub fn then(self, outer: Self) -> Self {
-        if outer.is_empty() { self } else { outer.iter().map(|at| self.get(at)).collect() }
+        match outer.len {
+            0 => self,
+            1 => Self { nibbles: self.get(outer.nibbles as u8).into(), len: 1 },
+            _ => outer.iter().map(|at| self.get(at)).collect(),
+        }
     }
 
     /// A bit for each component that is read.

@@ -3,9 +3,11 @@
 use std::fmt::Write;
 
 use nirt::analysis::Ranges;
+use nirt::diag::Source;
 use nirt::ir::{Inst, Shader};
 use nirt::num::{FloatModes, float_from_f64, float_to_f64, mask};
 use nirt::ops::{AluOp, BaseType};
+use nirt::passes::algebraic::{BUILTIN_FILES, RuleSet};
 use nirt::passes::scalar::opt_constant_folding::fold_alu;
 use nirt::passes::{Pipeline, Registry, Settings};
 
@@ -20,7 +22,16 @@ fn complaints(rules: &str) -> String {
 #[test]
 fn every_built_in_rule_holds() {
     let report = nirt(&["rules", "check"], "").success();
-    assert_eq!(report.lines().count(), nirt::passes::algebraic::BUILTIN_FILES.len());
+    assert_eq!(report.lines().count(), BUILTIN_FILES.len());
+}
+
+#[test]
+fn reading_built_in_rules_on_demand_finds_them_all() {
+    let text: String = BUILTIN_FILES.iter().map(|(_, text)| *text).collect();
+    let all = RuleSet::parse(&Source::new("all.rules", text)).unwrap();
+    for &op in AluOp::ALL {
+        assert_eq!(RuleSet::builtin().rules_for(op), all.rules_for(op), "{op}");
+    }
 }
 
 #[test]

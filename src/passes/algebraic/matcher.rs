@@ -3,11 +3,12 @@
 use smallvec::SmallVec;
 
 use super::controls::Controls;
+use super::index::Head;
 use super::rule::{Aspects, MAX_NODES, MAX_OPERANDS, NodeKind, Part, Rule};
-use super::rule_set::{Head, RuleSet};
+use super::rule_set::RuleSet;
 use super::values::{Knowledge, Values};
 use crate::analysis::{FloatRange, IntRange, Ranges};
-use crate::ir::{Function, Globals, Inst, MAX_COMPONENTS, Src, Swizzle};
+use crate::ir::{Function, Globals, Inst, InstKind, MAX_COMPONENTS, Src, Swizzle};
 use crate::num::mask;
 use crate::ops::{AluOp, Dialect};
 
@@ -58,6 +59,8 @@ pub(super) struct Matcher<'a> {
     dialect: Dialect,
     pub controls: Controls,
     ranges: Ranges,
+    /// Those of the instruction at hand.
+    operands: [Src; MAX_OPERANDS],
     /// What each node of the pattern matched, with a component for each lane.
     pub matched: [Src; MAX_NODES],
     pub values: Values<MAX_COMPONENTS>,
@@ -89,6 +92,7 @@ impl<'a> Matcher<'a> {
             sets,
             dialect: globals.dialect,
             ranges: Ranges::new(globals),
+            operands: [Inst::from_u32(0).into(); MAX_OPERANDS],
             matched: [Inst::from_u32(0).into(); MAX_NODES],
             values: Values::new(controls.modes),
             controls,
@@ -101,26 +105,34 @@ impl<'a> Matcher<'a> {
     pub fn find(&mut self, func: &Function, root: Src) -> Option<(&'a RuleSet, &'a Rule)> {
         self.declined = None;
         let op = func.alu_op(root.value)?;
-        if !self.sets.iter().any(|set| set.has_rules_for(op)) {
-            return None;
+        let srcs = func.srcs(root.value);
+        let mut heads = [Head::Other; MAX_OPERANDS];
+        for ((head, operand), src) in heads.iter_mut().zip(&mut self.operands).zip(srcs) {
+            *operand = look_through(func, src.swizzled(root.swizzle));
+            *head = match func.kind(operand.value) {
+                InstKind::Alu(alu) => Head::Op(alu.op),
+                InstKind::Const => Head::Constant,
+                _ => Head::Other,
+            };
         }
-        let head = |&src: &Src| {
-            let value = look_through(func, src.swizzled(root.swizzle)).value;
-            let other = || func.constant(value).map_or(Head::Other, |_| Head::Constant);
-            func.alu_op(value).map_or_else(other, Head::Op)
-        };
-        let heads: SmallVec<[Head; MAX_OPERANDS]> =
-            func.srcs(root.value).iter().map(head).collect();
         self.matched[0] = root;
         self.values.lanes = root.swizzle.len().into();
-        for &set in self.sets {
-            for rule in set.candidates(op, &heads) {
-                if self.match_from(func, set, rule, 0) {
-                    return Some((set, rule));
-                }
-            }
-        }
-        None
+        self.values.bits[0] = func.bits(root.value);
+        self.sets.iter().find_map(|&set| {
+            let rule = set.find(op, &heads[..srcs.len()], |rule| self.match_root(func, set, rule));
+            rule.map(|rule| (set, rule))
+        })
+    }
+
+    fn match_root(&mut self, func: &Function, set: &'a RuleSet, rule: &'a Rule) -> bool {
+        let root = &rule.nodes[0];
+        root.operands().zip(self.operands).for_each(|(node, src)| self.matched[node] = src);
+        root.widths & self.values.bits[0] != 0
+            && (self.match_from(func, set, rule, 1)
+                || rule.root().info().commutative && {
+                    self.matched.swap(root.operand(0), root.operand(1));
+                    self.match_from(func, set, rule, 1)
+                })
     }
 
     /// Matches the pattern's nodes from `first` on. Each gets its operand from its user, which
@@ -177,7 +189,7 @@ impl<'a> Matcher<'a> {
     }
 
     fn conditions_hold(&mut self, func: &Function, rule: &Rule) -> bool {
-        rule.complete_widths(&mut self.values.bits);
+        self.values.prepare(rule);
         for (position, _) in rule.pattern().iter().enumerate().filter(|(_, node)| node.is_constant)
         {
             let lanes = constant_lanes(func, self.matched[position]).into_iter().flatten();

@@ -5,6 +5,7 @@
 pub mod check;
 mod controls;
 pub mod fold_workgroup_size;
+mod index;
 mod language;
 mod matcher;
 pub mod opt_algebraic;

@@ -162,6 +162,10 @@ impl Rule {
         &self.nodes[..self.pattern_len]
     }
 
+    pub fn root(&self) -> AluOp {
+        self.nodes[0].instruction().expect("a pattern is an operation")
+    }
+
     /// The operations that it builds.
     pub fn built(&self) -> impl Iterator<Item = AluOp> + '_ {
         self.nodes[self.replacement.nodes.clone()].iter().filter_map(Node::instruction)
@@ -170,14 +174,6 @@ impl Rule {
     /// Whether it is meant to make code longer.
     pub fn is_lowering(&self) -> bool {
         self.built().count() > self.pattern().iter().filter_map(Node::instruction).count()
-    }
-
-    /// Fills in the bit sizes of the nodes after the pattern.
-    pub fn complete_widths(&self, bits: &mut [u8]) {
-        for (position, node) in self.nodes.iter().enumerate().skip(self.pattern_len) {
-            let leader = usize::from(node.leader);
-            bits[position] = if leader < self.pattern_len { bits[leader] } else { node.widths };
-        }
     }
 }
 

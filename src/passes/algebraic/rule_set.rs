@@ -1,9 +1,14 @@
-//! Rules from one or more files, indexed by their root and by what its operands are.
+//! Rules from one or more files, by their root.
+//!
+//! A small shader needs few of the built-in rules, so those are read when their root is first met.
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
 
+use super::index::{Group, Head};
 use super::language;
-use super::rule::{MAX_OPERANDS, Node, NodeKind, Rule};
+use super::rule::Rule;
 use crate::diag::{Diagnostic, Source};
 use crate::ops::AluOp;
 
@@ -21,131 +26,129 @@ pub const BUILTIN_FILES: &[(&str, &str)] = files![
     "conversions.rules"
 ];
 
-/// What defines an operand.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Head {
-    Constant,
-    Op(AluOp),
-    Other,
-}
-
-/// For each operand, a set of a group's rules.
-type Masks = [u64; MAX_OPERANDS];
-
-/// Up to 64 rules with one root. A few bit operations rule most of them out.
-#[derive(Default)]
-struct Group {
-    rules: Vec<usize>,
-    /// The rules that accept any operand.
-    any: Masks,
-    /// The rules that need an operand with this head, sorted.
-    by_head: Vec<(Head, Masks)>,
-}
-
-impl Group {
-    fn add(&mut self, number: usize, pattern: &[Node]) {
-        let bit = 1 << self.rules.len();
-        self.rules.push(number);
-        for (position, operand) in pattern[0].operands().enumerate() {
-            let head = match pattern[operand].kind {
-                NodeKind::Op(op) => Head::Op(op),
-                _ if pattern[operand].is_constant => Head::Constant,
-                _ => {
-                    self.any[position] |= bit;
-                    continue;
-                }
-            };
-            let at = self.find(head).unwrap_or_else(|at| {
-                self.by_head.insert(at, (head, Masks::default()));
-                at
-            });
-            self.by_head[at].1[position] |= bit;
-        }
-    }
-
-    fn find(&self, head: Head) -> Result<usize, usize> {
-        self.by_head.binary_search_by_key(&head, |&(each, _)| each)
-    }
-
-    fn candidates(&self, heads: &[Head], is_commutative: bool) -> u64 {
-        let mut accepting = [self.any; MAX_OPERANDS];
-        for (masks, &head) in accepting.iter_mut().zip(heads) {
-            if let Ok(at) = self.find(head) {
-                *masks = std::array::from_fn(|each| masks[each] | self.by_head[at].1[each]);
-            }
-        }
-        let from = |first| (first..heads.len()).fold(!0, |set, each| set & accepting[each][each]);
-        let swapped = if is_commutative { accepting[0][1] & accepting[1][0] & from(2) } else { 0 };
-        from(0) | swapped
-    }
+/// A part of a file that is read as a whole.
+struct Section {
+    file: usize,
+    range: Range<usize>,
+    rules: OnceLock<Vec<Rule>>,
 }
 
 /// Rules in the order in which they are tried.
 pub struct RuleSet {
-    files: Vec<Source>,
-    rules: Vec<Rule>,
+    /// The name and text of each.
+    files: Vec<(Cow<'static, str>, Cow<'static, str>)>,
+    sections: Vec<Section>,
+    /// Each section with every operation that may be the root of a rule in it.
+    roots: Vec<(AluOp, usize)>,
     /// By the root's operation.
-    groups: Vec<Vec<Group>>,
+    groups: Vec<OnceLock<Box<[Group]>>>,
 }
 
 impl RuleSet {
+    fn new(files: Vec<(Cow<'static, str>, Cow<'static, str>)>) -> Self {
+        let groups = AluOp::ALL.iter().map(|_| OnceLock::new()).collect();
+        Self { files, sections: Vec::new(), roots: Vec::new(), groups }
+    }
+
     pub fn builtin() -> &'static Self {
         static BUILTIN: LazyLock<RuleSet> = LazyLock::new(|| {
-            let files = BUILTIN_FILES.iter().map(|&(name, text)| Source::new(name, text));
-            RuleSet::from_files(files.collect()).expect("the built-in rules are well formed")
+            let files = BUILTIN_FILES.iter().map(|&(name, text)| (name.into(), text.into()));
+            let mut set = RuleSet::new(files.collect());
+            BUILTIN_FILES.iter().enumerate().for_each(|(file, (_, text))| set.outline(file, text));
+            set
         });
         &BUILTIN
     }
 
-    pub fn parse(source: &Source) -> Result<Self, Vec<Diagnostic>> {
-        Self::from_files(vec![source.clone()])
-    }
-
-    fn from_files(files: Vec<Source>) -> Result<Self, Vec<Diagnostic>> {
-        let mut rules = Vec::new();
-        for (number, file) in files.iter().enumerate() {
-            language::read(&file.text, number, &mut rules)?;
-        }
-        let mut groups: Vec<Vec<Group>> = AluOp::ALL.iter().map(|_| Vec::new()).collect();
-        for (number, rule) in rules.iter().enumerate() {
-            let root = rule.nodes[0].instruction().expect("a pattern is an operation");
-            let groups = &mut groups[root as usize];
-            match groups.last_mut().filter(|group| group.rules.len() < u64::BITS as usize) {
-                Some(group) => group,
-                None => groups.push_mut(Group::default()),
+    /// Finds the sections of a built-in file by its layout. Each rule starts a line, and only the
+    /// first line of a rule or block at the top level starts with a letter.
+    fn outline(&mut self, file: usize, text: &str) {
+        let is_gap = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
+        let first_section = self.sections.len();
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+            if text.as_bytes()[start].is_ascii_alphabetic() {
+                if let Some(previous) = self.sections[first_section..].last_mut() {
+                    previous.range.end = start;
+                }
+                let range = start..text.len();
+                self.sections.push(Section { file, range, rules: OnceLock::new() });
             }
-            .add(number, rule.pattern());
+            let line = text[start..end].trim_ascii_start();
+            let lists_choices = line.starts_with("for ") || line.starts_with('(');
+            let words = line.split(is_gap).take(if lists_choices { usize::MAX } else { 1 });
+            let ops = words.filter(|word| !word.is_empty()).filter_map(AluOp::from_name);
+            self.roots.extend(ops.map(|op| (op, self.sections.len() - 1)));
+            start = end + 1;
         }
-        Ok(Self { files, rules, groups })
     }
 
-    pub(super) fn rules(&self) -> &[Rule] {
-        &self.rules
+    pub fn parse(source: &Source) -> Result<Self, Vec<Diagnostic>> {
+        let range = 0..source.text.len();
+        let rules = language::read(&source.text, range.clone(), 0)?;
+        let mut set = Self::new(vec![(source.name.clone().into(), source.text.clone().into())]);
+        set.roots.extend(rules.iter().map(|rule| (rule.root(), 0)));
+        set.sections.push(Section { file: 0, range, rules: rules.into() });
+        Ok(set)
     }
 
-    pub(super) fn has_rules_for(&self, op: AluOp) -> bool {
-        !self.groups[op as usize].is_empty()
+    fn section(&self, number: usize) -> &[Rule] {
+        let Section { file, range, rules } = &self.sections[number];
+        rules.get_or_init(|| {
+            let read = language::read(&self.files[*file].1, range.clone(), *file);
+            read.expect("the built-in rules are well formed")
+        })
     }
 
-    /// The rules that may match `op` of operands with these heads.
-    pub(super) fn candidates(&self, op: AluOp, heads: &[Head]) -> impl Iterator<Item = &Rule> {
-        self.groups[op as usize].iter().flat_map(move |group| {
-            let mut set = group.candidates(heads, op.info().commutative);
-            std::iter::from_fn(move || {
-                let number = group.rules.get(set.trailing_zeros() as usize)?;
-                set &= set - 1;
-                Some(&self.rules[*number])
-            })
+    fn groups(&self, op: AluOp) -> &[Group] {
+        self.groups[op as usize].get_or_init(|| {
+            let mut sections: Vec<usize> =
+                self.roots.iter().filter(|root| root.0 == op).map(|root| root.1).collect();
+            sections.dedup();
+            let mut groups: Vec<Group> = Vec::new();
+            for section in sections {
+                let rules = self.section(section).iter().enumerate();
+                for (position, rule) in rules.filter(|(_, rule)| rule.root() == op) {
+                    match groups.last_mut().filter(|group| !group.is_full()) {
+                        Some(group) => group,
+                        None => groups.push_mut(Group::default()),
+                    }
+                    .add((section, position), rule.pattern());
+                }
+            }
+            groups.into()
+        })
+    }
+
+    pub(super) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        (0..self.sections.len()).flat_map(|section| self.section(section))
+    }
+
+    /// How many rules have `op` as their root, with each turn of a `for` block counted.
+    pub fn rules_for(&self, op: AluOp) -> usize {
+        self.groups(op).iter().map(Group::rule_count).sum()
+    }
+
+    /// The first rule that `accept` accepts, of those that may match operands with these heads.
+    pub(super) fn find<'s>(
+        &'s self,
+        op: AluOp,
+        heads: &[Head],
+        mut accept: impl FnMut(&'s Rule) -> bool,
+    ) -> Option<&'s Rule> {
+        self.groups(op).iter().find_map(|group| {
+            let ids = group.candidates(heads, op.info().commutative);
+            ids.map(|(section, position)| &self.section(section)[position]).find(|it| accept(it))
         })
     }
 
     /// The rule on one line, and where it is.
     pub(super) fn describe(&self, rule: &Rule) -> String {
-        let file = &self.files[rule.file];
-        let lines = file.text[rule.span.range()].lines();
+        let (name, text) = &self.files[rule.file];
+        let lines = text[rule.span.range()].lines();
         let code = lines.map(|line| line.split_once("//").map_or(line, |(code, _)| code));
         let words: Vec<&str> = code.flat_map(str::split_whitespace).collect();
-        let line = file.line_number(rule.span.range().start);
-        format!("`{}` ({}:{line})", words.join(" "), file.name)
+        let line = text[..rule.span.range().start].matches('\n').count() + 1;
+        format!("`{}` ({name}:{line})", words.join(" "))
     }
 }

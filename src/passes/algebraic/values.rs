@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::rule::{Fact, MAX_NODES, MAX_OPERANDS, Node, NodeKind};
+use super::rule::{Fact, MAX_NODES, MAX_OPERANDS, Node, NodeKind, Rule};
 use crate::analysis::{FloatRange, IntRange};
 use crate::num::{FloatFormat, FloatModes, Rounding, mask, sign_bit};
 use crate::ops::{AluContext, AluOp};
@@ -18,15 +18,25 @@ pub(super) struct Values<const LANES: usize> {
     pub lanes: usize,
     pub modes: FloatModes,
     pub bits: [u8; MAX_NODES],
-    pub columns: [[u64; LANES]; MAX_NODES],
+    pub columns: Vec<[u64; LANES]>,
     /// For each node, the lanes in which it is undefined.
     pub undefined: [u64; MAX_NODES],
 }
 
 impl<const LANES: usize> Values<LANES> {
     pub fn new(modes: FloatModes) -> Self {
-        let columns = [[0; LANES]; MAX_NODES];
+        let columns = Vec::new();
         Self { lanes: LANES, modes, bits: [0; MAX_NODES], columns, undefined: [0; MAX_NODES] }
+    }
+
+    /// Makes room for a rule, and works out its other bit sizes from those of its pattern.
+    pub fn prepare(&mut self, rule: &Rule) {
+        self.columns.resize(self.columns.len().max(rule.nodes.len()), [0; LANES]);
+        for (position, node) in rule.nodes.iter().enumerate().skip(rule.pattern_len) {
+            let leader = usize::from(node.leader);
+            let is_matched = leader < rule.pattern_len;
+            self.bits[position] = if is_matched { self.bits[leader] } else { node.widths };
+        }
     }
 
     pub fn column(&self, node: usize) -> &[u64] {

@@ -45,7 +45,8 @@ pub struct Summary {
 }
 
 pub fn check(set: &RuleSet, effort: Effort) -> Summary {
-    let outcomes: Vec<_> = set.rules().par_iter().map(|rule| check_rule(rule, effort)).collect();
+    let rules: Vec<&Rule> = set.rules().collect();
+    let outcomes: Vec<_> = rules.par_iter().map(|rule| check_rule(rule, effort)).collect();
     let mut summary = Summary { rules: outcomes.len(), ..Summary::default() };
     for outcome in outcomes {
         match outcome {
@@ -145,7 +146,7 @@ impl Trial<'_> {
                 choice /= count;
             }
         }
-        self.rule.complete_widths(&mut self.values.bits);
+        self.values.prepare(self.rule);
     }
 
     fn is_float(&self, node: usize) -> bool {

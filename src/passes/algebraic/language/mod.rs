@@ -15,6 +15,8 @@ lalrpop_util::lalrpop_mod!(
     "/rules.rs"
 );
 
+use std::ops::Range;
+
 use lalrpop_util::ParseError;
 use logos::Logos;
 
@@ -29,9 +31,11 @@ const MAX_RULES: usize = 100_000;
 const MAX_CHOICES: usize = 16;
 const MAX_ERRORS: usize = 20;
 
-/// Adds the rules in `text` to `rules`.
-pub fn read(text: &str, file: usize, rules: &mut Vec<Rule>) -> Result<(), Vec<Diagnostic>> {
-    let tokens = Token::lexer(text).spanned().map(|(token, range)| match token {
+/// Reads the rules in a part of `text`.
+pub fn read(text: &str, part: Range<usize>, file: usize) -> Result<Vec<Rule>, Vec<Diagnostic>> {
+    let mut lexer = Token::lexer(&text[..part.end]);
+    lexer.bump(part.start);
+    let tokens = lexer.spanned().map(|(token, range)| match token {
         Ok(token) => Ok((range.start, token, range.end)),
         Err(()) => Err(Span::from(range)),
     });
@@ -39,12 +43,18 @@ pub fn read(text: &str, file: usize, rules: &mut Vec<Rule>) -> Result<(), Vec<Di
     let parsed = grammar::ItemsParser::new().parse(&mut tree, tokens);
     parsed.map_err(|error| vec![syntax_error(text, error)])?;
 
-    let mut expander =
-        Expander { tree: &tree, file, rules, choices: Vec::new(), steps: 0, errors: Vec::new() };
+    let mut expander = Expander {
+        tree: &tree,
+        file,
+        rules: Vec::new(),
+        choices: Vec::new(),
+        steps: 0,
+        errors: Vec::new(),
+    };
     if let Err(fatal) = expander.expand(&tree.items) {
         expander.errors.push(fatal);
     }
-    if expander.errors.is_empty() { Ok(()) } else { Err(expander.errors) }
+    if expander.errors.is_empty() { Ok(expander.rules) } else { Err(expander.errors) }
 }
 
 fn syntax_error(text: &str, error: ParseError<usize, Token, Span>) -> Diagnostic {
@@ -83,7 +93,7 @@ fn syntax_error(text: &str, error: ParseError<usize, Token, Span>) -> Diagnostic
 struct Expander<'a, 't> {
     tree: &'a Tree<'t>,
     file: usize,
-    rules: &'a mut Vec<Rule>,
+    rules: Vec<Rule>,
     /// What the names of the enclosing blocks stand for in this turn.
     choices: Vec<(&'t str, ExprId)>,
     steps: usize,

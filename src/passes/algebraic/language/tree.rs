@@ -82,15 +82,15 @@ impl<'t> Tree<'t> {
         pattern: ExprId,
         replacement: ExprId,
         condition: Option<ExprId>,
-        ignored: Option<List<Word<'t>>>,
+        ignored: Option<Vec<Word<'t>>>,
     ) {
-        let ignored = ignored.unwrap_or_default().into_vec();
+        let ignored = ignored.unwrap_or_default();
         self.items.push(Item::Rule(WrittenRule { span, pattern, replacement, condition, ignored }));
     }
 
-    pub fn open_block(&mut self, names: List<Word<'t>>, rows: List<List<ExprId>>) {
+    pub fn open_block(&mut self, names: Vec<Word<'t>>, rows: Vec<List<ExprId>>) {
         self.open_blocks.push(self.items.len());
-        self.items.push(Item::Block { names: names.into_vec(), rows: rows.into_vec(), len: 0 });
+        self.items.push(Item::Block { names, rows, len: 0 });
     }
 
     pub fn close_block(&mut self) {
