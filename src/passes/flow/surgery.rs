@@ -147,9 +147,11 @@ pub fn fold_if(func: &mut Function, node: Node, condition: bool) -> Block {
     let arm = func.as_if(node).expect("an if").arm(condition);
     let (end, after) = (func.last_block(arm), func.block_after(node));
     if func.jump_of(end).is_none() {
+        let start = func.block_before(node);
         resolve_phis(func, after, end);
-        move_region(func, arm, func.end_of(func.block_before(node)));
-        return delete_node(func, node);
+        move_region(func, arm, func.end_of(start));
+        delete_node(func, node);
+        return start;
     }
     delete_rest(func, after);
     let code = func.extract_region(arm);
