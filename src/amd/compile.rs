@@ -5,6 +5,7 @@ use super::isel::{self, Compute, Graphics, Stage};
 use super::lower::{self, DescriptorLayout, graphics};
 use super::mir::Program;
 use super::stage::{self, Placement};
+use super::{Assembly, finish, opt, regalloc};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{FuncId, Globals, Shader};
 use crate::num::Rounding;
@@ -20,6 +21,20 @@ pub enum Step {
     Lower,
     /// Instruction selection, with control flow through `exec`
     Isel,
+    /// Fused operations, legal operands, and no repeated or dead code
+    Optimize,
+    /// Loads moved up
+    Schedule,
+    /// Spill code, still on virtual registers
+    Spill,
+    /// Physical registers, and moves for phis and copies
+    Regalloc,
+    /// Fewer branches, the shortest encodings, and dual issue
+    Peephole,
+    /// Waits for memory, and barriers as instructions
+    Waitcnt,
+    /// Whatever the target's hazards need
+    Hazards,
 }
 
 /// A shader whose NIR is ready for selection.
@@ -82,13 +97,75 @@ impl<'a> Lowered<'a> {
         self.shader
     }
 
-    /// Runs the steps up to and including `last`.
-    pub fn compile(&self, last: Step) -> Result<Program, Box<Diagnostic>> {
-        let (func, globals) = (&self.shader.functions[self.entry], &self.shader.globals);
+    /// Runs the steps up to and including `last`. With `verifies`, the register allocator's work
+    /// is checked.
+    pub fn compile(&self, last: Step, verifies: bool) -> Result<Program, Box<Diagnostic>> {
         if last > Step::Isel {
-            stage::check_has_assembly(globals)?;
+            stage::check_has_assembly(&self.shader.globals)?;
         }
-        isel::select(func, globals, &self.layout, &*self.stage, self.header.clone())
+        // Values are kept far from their uses only if that spills nothing.
+        let mut is_thrifty = false;
+        let (mut program, assignment) = loop {
+            let mut program = self.on_virtual_registers(last, is_thrifty)?;
+            if last < Step::Spill {
+                return Ok(program);
+            }
+            match regalloc::assign(&mut program, is_thrifty)? {
+                Some(assignment) => break (program, assignment),
+                None => is_thrifty = true,
+            }
+        };
+        if verifies {
+            regalloc::check_assignment(&program, &assignment.places).map_err(|why| {
+                Diagnostic::error(format!("register allocation went wrong: {why}"))
+                    .note("this is a bug in nirt")
+            })?;
+        }
+        if last >= Step::Regalloc {
+            regalloc::apply(&mut program, &assignment)?;
+        }
+        if last >= Step::Peephole {
+            finish::set_lds_limit(&mut program);
+            finish::remove_idle_scalar_writes(&mut program);
+            finish::simplify_branches(&mut program);
+            finish::remove_idle_scalar_writes(&mut program);
+            finish::choose_forms(&mut program, assignment.spare_sgpr);
+            finish::pair_dual_issue(&mut program);
+        }
+        if last >= Step::Waitcnt {
+            finish::insert_waits(&mut program);
+        }
+        if last >= Step::Hazards {
+            finish::avoid_hazards(&mut program);
+        }
+        Ok(program)
+    }
+
+    /// Runs every step.
+    pub fn assemble(&self, verifies: bool) -> Result<Assembly, Box<Diagnostic>> {
+        Ok(Assembly::new(self.compile(Step::Hazards, verifies)?)?)
+    }
+
+    fn on_virtual_registers(
+        &self,
+        last: Step,
+        is_thrifty: bool,
+    ) -> Result<Program, Box<Diagnostic>> {
+        let (func, globals) = (&self.shader.functions[self.entry], &self.shader.globals);
+        let mut program =
+            isel::select(func, globals, &self.layout, &*self.stage, self.header.clone())?;
+        if last >= Step::Optimize {
+            opt::combine(&mut program);
+            if !is_thrifty {
+                opt::pair_lds_accesses(&mut program);
+            }
+            opt::legalize(&mut program);
+            opt::reuse(&mut program, is_thrifty);
+        }
+        if last >= Step::Schedule && !is_thrifty {
+            opt::schedule(&mut program);
+        }
+        Ok(program)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::amd::isa::{Opcode, op};
-use crate::amd::mir::Operand;
+use crate::amd::mir::{Marks, Operand};
 
 /// The largest factor of the 24-bit multiplier.
 const MAX_24: u32 = 0xff_ffff;
@@ -61,7 +61,11 @@ impl Selector<'_> {
             (Some(a), Some(b)) => return Operand::word(a.wrapping_mul(b)),
             (_, Some(0)) => return Operand::ZERO,
             (_, Some(b)) if b.is_power_of_two() => return self.shl(a, Operand::word(b.ilog2())),
-            _ if is_narrow => self.either([op::s_mul_i32, op::v_mul_u32_u24], &[a, b]),
+            _ if is_narrow => {
+                let product = self.either([op::s_mul_i32, op::v_mul_u32_u24], &[a, b]);
+                self.last().marks |= Marks::NARROW;
+                product
+            }
             (_, Some(b))
                 if a.is_vgpr() && (b - 1).is_power_of_two() && self.has(op::v_lshl_add_u32) =>
             {
@@ -150,6 +154,8 @@ impl Selector<'_> {
             (Some(a), Some(by)) => Operand::word(a << by),
             _ => {
                 let result = self.shift([op::s_lshl_b32, op::v_lshlrev_b32], a, by);
+                let is_narrow = self.bound(a) <= MAX_24;
+                self.last().marks.set(Marks::NARROW, is_narrow);
                 self.bounded(result, u64::from(self.bound(a)) << self.bound(by).min(31))
             }
         }

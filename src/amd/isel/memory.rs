@@ -212,6 +212,7 @@ impl Selector<'_> {
                     self.split_offset(offset, at.constant, if is_small { limit as u32 } else { 0 });
                 let offset = self.in_vgpr(offset);
                 inst.modifiers.offset = immediate;
+                inst.marks |= Marks::PRIVATE;
                 if encoding == Encoding::Buffer {
                     let descriptor = self.program.scratch_descriptor().into();
                     inst.modifiers.options |= Options::OFFEN;

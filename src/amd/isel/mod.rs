@@ -108,7 +108,7 @@ pub fn select(
             temps: Temps::default(),
             scratch_arguments: None,
             scratch_descriptor: None,
-            usage: mir::Usage::default(),
+            spills: mir::Spills::default(),
         },
         stage,
         divergence: &divergence,

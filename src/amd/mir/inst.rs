@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Barrier, File, Operand, Reg};
 use crate::amd::isa::{
-    self, Class, Constant, Encoding, Flags, Instruction, Machine, Modifiers, Opcode, Operation,
-    Register, Registers, Slot, Target, Type, op,
+    self, Class, Constant, Encoding, Flags, Form, Instruction, Machine, Modifiers, Opcode,
+    Operation, Register, Registers, Slot, Target, Type, op,
 };
 use crate::diag::Span;
 
@@ -35,6 +35,10 @@ bitflags::bitflags! {
         const HARMLESS = 1 << 4;
         /// It is neither moved nor removed.
         const PINNED = 1 << 5;
+        /// A shift or a product of numbers that fit in 24 bits.
+        const NARROW = 1 << 6;
+        /// An access to memory that no other lane sees.
+        const PRIVATE = 1 << 7;
     }
 }
 
@@ -182,6 +186,67 @@ impl Inst {
     pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
         let kept = self.results.first().copied().filter(|_| self.reads_result());
         self.sources.iter().filter_map(|source| source.reg()).chain(kept)
+    }
+
+    /// The virtual words that it reads.
+    pub fn read_words(&self) -> impl Iterator<Item = usize> + '_ {
+        self.reads().filter(|reg| reg.is_virtual()).flat_map(Reg::indices)
+    }
+
+    /// The virtual words that it writes.
+    pub fn written_words(&self) -> impl Iterator<Item = usize> + '_ {
+        self.results.iter().filter(|reg| reg.is_virtual()).flat_map(|reg| reg.indices())
+    }
+
+    /// Its results and then its sources, each with the type that its opcode gives it.
+    pub fn typed_operands(&self) -> impl Iterator<Item = (Operand, Type)> + '_ {
+        let info = self.opcode().map(Opcode::info);
+        let (results, sources) = info.map_or((&[][..], &[][..]), |it| (it.results(), it.sources()));
+        let results = self.results.iter().map(|&result| result.into()).zip(results);
+        results.chain(self.sources.iter().copied().zip(sources)).map(|(it, slot)| (it, slot.ty))
+    }
+
+    /// Exchanges the first two sources, if an opcode then computes the same.
+    pub fn swap_sources(&mut self, target: Target) {
+        const REVERSED: [[Opcode; 2]; 4] = [
+            [op::v_sub_nc_u32, op::v_subrev_nc_u32],
+            [op::v_sub_co_u32, op::v_subrev_co_u32],
+            [op::v_sub_co_ci_u32, op::v_subrev_co_ci_u32],
+            [op::v_sub_f32, op::v_subrev_f32],
+        ];
+        let Some(opcode) = self.opcode().filter(|_| self.modifiers.dpp().is_none()) else { return };
+        let swapped = match opcode.info().operation {
+            _ if self.encoding(target) == Some(Encoding::Vop3p) || self.is(op::v_fmaak_f32) => None,
+            _ if self.has(Flags::COMMUTATIVE) => Some(opcode),
+            Operation::Compare(condition) => {
+                let ty = opcode.info().sources()[0].ty;
+                Opcode::vector_compare(condition.swapped(), ty, self.has(Flags::WRITES_EXEC))
+            }
+            _ => REVERSED
+                .iter()
+                .find(|it| it.contains(&opcode))
+                .map(|it| it[usize::from(it[0] == opcode)]),
+        };
+        let Some(swapped) = swapped else { return };
+        self.op = Op::Machine(swapped);
+        self.sources.swap(0, 1);
+        for bits in [&mut self.neg, &mut self.abs, &mut self.sext, &mut self.modifiers.op_sel] {
+            *bits = *bits & !3 | (*bits & 1) << 1 | *bits >> 1 & 1;
+        }
+        if let Form::Sdwa(sdwa) = &mut self.modifiers.form {
+            sdwa.sources.reverse();
+        }
+    }
+
+    /// The word of the first constant that is not inline.
+    pub fn literal(&self, machine: Machine) -> Option<u32> {
+        self.sources.iter().enumerate().find_map(|(position, source)| match *source {
+            Operand::Const(bits) => match self.encode_constant(position, bits, machine)? {
+                Constant::Literal(word) => Some(word),
+                _ => None,
+            },
+            _ => None,
+        })
     }
 
     /// Each word that a copy writes, with its source.

@@ -10,11 +10,14 @@
 
 mod barrier;
 mod inst;
+mod liveness;
 mod operand;
 mod print;
 mod program;
 
 pub use barrier::{Barrier, Storage};
 pub use inst::{Inst, Marks, Op};
+pub use liveness::Liveness;
 pub use operand::{File, Operand, Reg};
-pub use program::{Block, BlockId, Exit, Phi, Program, Temps, Usage};
+pub(super) use print::Annotator;
+pub use program::{Block, BlockId, Exit, Phi, Program, Spills, Temps};

@@ -68,6 +68,23 @@ pub struct Block {
     pub scope_end: BlockId,
 }
 
+impl Block {
+    /// Drains `new`, which is sorted, and puts each before the instruction at its position.
+    pub fn insert_all(&mut self, new: &mut Vec<(usize, Inst)>) {
+        if new.is_empty() {
+            return;
+        }
+        let merged = Vec::with_capacity(self.insts.len() + new.len());
+        let (mut old, mut taken) = (std::mem::replace(&mut self.insts, merged).into_iter(), 0);
+        for (at, inst) in new.drain(..) {
+            self.insts.extend(old.by_ref().take(at - taken));
+            self.insts.push(inst);
+            taken = at;
+        }
+        self.insts.extend(old);
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Word {
     file: File,
@@ -135,13 +152,11 @@ impl Temps {
     }
 }
 
-/// What register allocation found a program to need.
+/// How many words of each register file were spilled.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Usage {
+pub struct Spills {
     pub sgprs: u32,
     pub vgprs: u32,
-    pub spilled_sgprs: u32,
-    pub spilled_vgprs: u32,
 }
 
 #[derive(Clone)]
@@ -154,7 +169,7 @@ pub struct Program {
     pub scratch_arguments: Option<[Registers; 2]>,
     /// On gfx803, the descriptor of scratch memory.
     pub scratch_descriptor: Option<Reg>,
-    pub usage: Usage,
+    pub spills: Spills,
 }
 
 impl Program {

@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use super::job::Finished;
+use super::Emit;
+use super::job::{Finished, Job};
 use super::stage::StageArguments;
 use crate::amd::isa::{Machine, Target, WaveSize};
 use crate::amd::{Lowered, Step};
 use crate::cli::Failure;
-use crate::diag::{Diagnostic, Source};
+use crate::diag::Diagnostic;
 use crate::ir::Shader;
-use crate::passes::Settings;
 use crate::syntax;
 
 #[derive(clap::Args)]
@@ -26,15 +26,32 @@ pub struct BackendArguments {
     pub stage: StageArguments,
     /// Print the machine IR after this step. The default is `isel`
     #[arg(long, value_enum, value_name = "STEP")]
-    pub stop_after: Option<Step>,
+    stop_after: Option<Step>,
     /// Put each NIR instruction above its code
     #[arg(long)]
     annotate: bool,
+    /// End the assembly with its instructions, code size, registers, memory and occupancy
+    #[arg(long)]
+    stats: bool,
 }
 
 impl BackendArguments {
     /// Refuses flags that no shader could satisfy.
-    pub fn check(&self) -> Result<(), Failure> {
+    pub(super) fn check(&self, emit: Emit) -> Result<(), Failure> {
+        let misuses = [
+            (self.stop_after.is_some() && emit != Emit::Mir, "`--stop-after` needs `--emit=mir`"),
+            (
+                self.stats && emit != Emit::Asm,
+                "`--stats` needs `--emit=asm`; `--pass-stats` is for passes",
+            ),
+            (
+                self.annotate && !matches!(emit, Emit::Asm | Emit::Mir),
+                "`--annotate` needs `--emit=asm` or `--emit=mir`",
+            ),
+        ];
+        if let Some((_, message)) = misuses.into_iter().find(|misuse| misuse.0) {
+            return Err(Failure::usage(Diagnostic::error(message)));
+        }
         let machine = Machine::new(self.target, self.wave_size.unwrap_or(WaveSize::Wave64));
         machine.map(drop).map_err(|why| Failure::usage(Diagnostic::error(why)))
     }
@@ -46,25 +63,34 @@ impl BackendArguments {
         let fitting = if needs_wave32 { WaveSize::Wave32 } else { WaveSize::Wave64 };
         Machine { target: self.target, wave_size: self.wave_size.unwrap_or(fitting) }
     }
+}
 
-    pub fn emit(
+impl Job<'_> {
+    pub(super) fn compile(
         &self,
         shader: &mut Shader,
-        settings: Settings,
-        source: &Source,
         finished: &mut Finished,
     ) -> Result<(), Vec<Diagnostic>> {
-        let machine = self.machine(shader);
-        let placement = self.stage.placement(shader, machine, settings, finished)?;
+        let (backend, settings) = (&self.arguments.backend, self.arguments.passes.settings());
+        let machine = backend.machine(shader);
+        let placement = backend.stage.placement(shader, machine, settings, finished)?;
         let lowered = Lowered::placed(shader, machine, placement, settings)?;
-        let step = self.stop_after.unwrap_or(Step::Isel);
-        if step == Step::Lower {
-            syntax::print(lowered.shader(), &mut finished.output);
-            return Ok(());
+        let annotation = backend.annotate.then_some(self.source.text.as_str());
+        let (out, verifies) = (&mut finished.output, self.arguments.validate_each);
+        match backend.stop_after.or((self.arguments.emit == Emit::Mir).then_some(Step::Isel)) {
+            Some(Step::Lower) => syntax::print(lowered.shader(), out),
+            Some(step) => {
+                let program = lowered.compile(step, verifies).map_err(|error| vec![*error])?;
+                let _ = write!(out, "{}", program.display(annotation));
+            }
+            None => {
+                let assembly = lowered.assemble(verifies).map_err(|error| vec![*error])?;
+                let _ = assembly.write(out, annotation);
+                if backend.stats {
+                    let _ = write!(out, "{}", assembly.statistics());
+                }
+            }
         }
-        let program = lowered.compile(step).map_err(|error| vec![*error])?;
-        let annotation = self.annotate.then_some(source.text.as_str());
-        let _ = write!(finished.output, "{}", program.display(annotation));
         Ok(())
     }
 }

@@ -114,10 +114,7 @@ impl Job<'_> {
                 syntax::print(shader, &mut finished.output);
             }
             Emit::Dot => write_dot(shader, &mut finished.output),
-            Emit::Mir => {
-                let settings = self.arguments.passes.settings();
-                self.arguments.backend.emit(shader, settings, self.source, finished)?;
-            }
+            Emit::Asm | Emit::Mir => self.compile(shader, finished)?,
             Emit::None => {}
         }
         Ok(())

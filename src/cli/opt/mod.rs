@@ -34,6 +34,8 @@ enum Emit {
     Nir,
     /// The control flow, for Graphviz
     Dot,
+    /// AMD assembly
+    Asm,
     /// The AMD back end's machine IR
     Mir,
     /// Nothing
@@ -81,7 +83,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self, registry: &Registry, io: &mut Io) -> Outcome {
-        self.backend.check()?;
+        self.backend.check(self.emit)?;
         let pipeline = self.passes.pipeline(registry, io)?;
         if self.print_pipeline {
             writeln!(io.stdout, "{pipeline}")?;

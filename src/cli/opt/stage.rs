@@ -62,7 +62,7 @@ impl StageArguments {
             Placement { stage, earlier: None },
             settings,
         )
-        .and_then(|alone| alone.compile(Step::Isel).map(drop).map_err(|error| vec![*error]));
+        .and_then(|alone| alone.compile(Step::Isel, false).map(drop).map_err(|error| vec![*error]));
         if let Err(errors) = outcome {
             finished.messages.extend(errors.iter().map(|error| error.render(source, false) + "\n"));
             return Err(Diagnostic::error(format!("{} cannot be merged", source.name)).into());

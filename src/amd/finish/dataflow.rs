@@ -1,0 +1,41 @@
+//! Inserts instructions wherever a state that flows forward along the wave's paths calls for them.
+
+use crate::amd::isa::Form;
+use crate::amd::mir::{Block, Inst, Program};
+
+/// What is outstanding at a point in the code.
+pub(super) trait State: Clone {
+    /// Adds what `other` has outstanding, and tells whether any of it is new.
+    fn join(&mut self, other: &Self) -> bool;
+
+    /// Adds to `before` what must precede one instruction or a dual pair, and moves past both.
+    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>);
+}
+
+pub(super) fn insert_by_state<S: State>(program: &mut Program, start: S) {
+    let count = program.blocks.len();
+    let (mut entries, mut is_stale) = (vec![start; count], vec![true; count]);
+    let mut insertions = vec![Vec::new(); count];
+    let mut next = 0;
+    while let Some(id) = (next..count).find(|&id| is_stale[id]) {
+        let mut state = entries[id].clone();
+        insertions[id] = run(&program.blocks[id], &mut state);
+        (is_stale[id], next) = (false, id);
+        for successor in program.blocks[id].exit.successors() {
+            if entries[successor].join(&state) {
+                (is_stale[successor], next) = (true, next.min(successor));
+            }
+        }
+    }
+    program.blocks.iter_mut().zip(&mut insertions).for_each(|(block, new)| block.insert_all(new));
+}
+
+fn run(block: &Block, state: &mut impl State) -> Vec<(usize, Inst)> {
+    let (mut insertions, mut before, mut at) = (Vec::new(), Vec::new(), 0);
+    for issue in block.insts.chunk_by(|first, _| first.modifiers.form == Form::DualFirst) {
+        state.step(issue, &mut before);
+        insertions.extend(before.drain(..).map(|inst| (at, inst.at(issue[0].span))));
+        at += issue.len();
+    }
+    insertions
+}
