@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Buffer, Case};
-use crate::diag::{Diagnostic, plural};
+use super::report::show_word;
+use super::{Buffer, Case, Report, Resource, is_default};
+use crate::diag::{Diagnostic, Span, plural};
 
 /// How many differing words one diagnostic lists.
 const LISTED_DIFFERENCES: usize = 8;
@@ -32,10 +33,67 @@ pub struct Expectation {
     pub tolerance: f64,
 }
 
+/// What some words of any memory should hold after the run.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExpectedData {
+    pub name: Resource,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub start: u64,
+    /// `None` accepts anything.
+    pub words: Vec<Option<u32>>,
+    /// Compares the words as floats, as [`Compare::F32`] does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tolerance: Option<f64>,
+    /// The comment that it was read from.
+    #[serde(skip)]
+    pub span: Span,
+}
+
+impl ExpectedData {
+    pub fn check(&self, report: &Report) -> Result<(), Diagnostic> {
+        let compare = if self.tolerance.is_some() { Compare::F32 } else { Compare::Exact };
+        let rule = Expectation {
+            compare,
+            tolerance: self.tolerance.unwrap_or(0.0),
+            ..Expectation::default()
+        };
+        let words = self
+            .words
+            .iter()
+            .zip(0..)
+            .filter_map(|(word, at)| Some((self.start.wrapping_add(at), (*word)?)));
+        let found = words.map(|(at, want)| (at, report.word(&self.name, at), want));
+        let wrong: Vec<_> = found
+            .filter(|&(_, got, want)| !got.is_some_and(|got| rule.accepts(got, want)))
+            .collect();
+        if wrong.is_empty() {
+            return Ok(());
+        }
+        let summary = format!(
+            "{} differs in {}",
+            self.name.describe(report.stage),
+            plural(wrong.len(), "word")
+        );
+        let summary = Diagnostic::error(summary).with_code("unexpected-result").at(self.span);
+        Err(wrong.iter().take(LISTED_DIFFERENCES).fold(summary, |summary, &(at, got, want)| {
+            let got = got.map_or("not written".to_owned(), |got| show_word(got.into(), 32));
+            summary.note(format!("word {at} is {got}, expected {}", show_word(want.into(), 32)))
+        }))
+    }
+}
+
 impl Case {
     /// One error for each expectation that `buffers` do not meet.
     pub fn check(&self, buffers: &[Buffer]) -> Vec<Diagnostic> {
         self.expect.iter().filter_map(|expectation| expectation.check(buffers).err()).collect()
+    }
+
+    /// One error for each expectation, of either kind, that `report` does not meet.
+    pub fn check_report(&self, report: &Report) -> Vec<Diagnostic> {
+        let mut errors = self.check(&report.buffers);
+        errors.extend(self.expect_data.iter().filter_map(|expected| expected.check(report).err()));
+        errors
     }
 }
 

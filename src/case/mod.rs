@@ -1,13 +1,20 @@
 //! A kernel's inputs and expected results (`case.json`), and what a run left behind.
 
+mod data;
 mod expect;
+mod inline;
 mod report;
+mod resource;
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::diag::{Diagnostic, Source, Span};
-pub use expect::{Compare, Expectation};
-pub use report::Report;
+pub use data::{Data, MemberPlace, StructLayout};
+pub use expect::{Compare, Expectation, ExpectedData};
+pub use report::{Event, Report, show_word};
+pub use resource::{Resource, WORDS_PER_ROW};
 
 /// The contents of one buffer binding.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -31,6 +38,33 @@ pub struct Case {
     /// Names the fault that the kernel is known to have. It does not change the run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fault: Option<String>,
+
+    /// The vertices, fragments or rays in each workgroup, where the shader does not fix them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub invocations: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub subgroup_size: Option<u32>,
+    /// Parts of any memory: inputs, images, system values, or buffers that have no end.
+    #[serde(skip_serializing_if = "is_default")]
+    pub data: Vec<Data>,
+    /// Decides every word that the case does not give.
+    #[serde(skip_serializing_if = "is_default")]
+    pub seed: u64,
+    /// What every byte of an undefined value is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undefined_byte: u8,
+    /// Whether a shader call leaves new contents in every buffer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub callees_write_memory: bool,
+    /// Layouts for the structs that the shader does not declare.
+    #[serde(skip_serializing_if = "is_default")]
+    pub structs: BTreeMap<String, StructLayout>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expect_data: Vec<ExpectedData>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Default for Case {
@@ -41,6 +75,14 @@ impl Default for Case {
             buffers: Vec::new(),
             expect: Vec::new(),
             fault: None,
+            invocations: None,
+            subgroup_size: None,
+            data: Vec::new(),
+            seed: 0,
+            undefined_byte: 0,
+            callees_write_memory: false,
+            structs: BTreeMap::new(),
+            expect_data: Vec::new(),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod check;
 mod command;
 mod diff;
+mod equiv;
 mod generate;
 mod install;
 mod io;
@@ -54,6 +55,7 @@ struct Arguments {
 enum Command {
     Check(check::Arguments),
     Run(run::Arguments),
+    Equiv(equiv::Arguments),
     Test(test::Arguments),
     Gen(generate::Arguments),
     Passes(passes::Arguments),
@@ -110,6 +112,7 @@ fn dispatch(args: &[OsString], registry: &Registry, io: &mut Io) -> Outcome {
     };
     match arguments.command {
         Some(Command::Check(arguments)) => arguments.run(io),
+        Some(Command::Equiv(arguments)) => arguments.run(io),
         Some(Command::Run(arguments)) => arguments.run(io),
         Some(Command::Test(arguments)) => arguments.run(&|args, io| run(args, registry, io), io),
         Some(Command::Gen(arguments)) => arguments.run(io),

@@ -1,11 +1,16 @@
 //! `nirt run`: executes a shader on the inputs of a case.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::opt::layout_parser;
+use super::shader::read_shader;
 use super::{Failure, Io, Outcome};
 use crate::amd::{emu, isa};
-use crate::case::{Case, Report};
-use crate::diag::{Diagnostic, Source};
+use crate::case::{Case, Report, show_word};
+use crate::diag::{Diagnostic, Source, Span};
+use crate::interp::{self, Sample, Tracer};
+use crate::ir::LayoutRule;
 
 /// Run NIR on the interpreter, or AMD assembly on the emulator
 #[derive(clap::Args)]
@@ -18,19 +23,44 @@ pub struct Arguments {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
+    /// Take shader N, counted from 0, out of a driver log
+    #[arg(long, value_name = "N", help_heading = "NIR")]
+    shader: Option<usize>,
+    /// The invocations in a subgroup [default: what the header fixes, or 32]
+    #[arg(long, value_name = "N", help_heading = "NIR")]
+    subgroup_size: Option<u32>,
+    /// How buffers and push constants are laid out where the text does not say
+    #[arg(long, value_name = "RULE", value_parser = layout_parser(), help_heading = "NIR")]
+    layout: Option<LayoutRule>,
+    /// Make up the inputs that are not given from this seed
+    #[arg(long, value_name = "N", help_heading = "NIR")]
+    seed: Option<u64>,
+    /// Print each value of one invocation, counted over the whole dispatch, on standard error
+    #[arg(long, value_name = "INVOCATION", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "0", help_heading = "NIR")]
+    trace: Option<u64>,
+    /// Stop after this many steps of subgroups
+    #[arg(long, value_name = "STEPS", help_heading = "NIR")]
+    #[arg(default_value_t = interp::Settings::default().fuel)]
+    fuel: u64,
 }
 
 impl Arguments {
     pub fn run(&self, io: &mut Io) -> Outcome {
         let source = io.read_source(&self.file)?;
-        let case = self.read_case(io)?;
-        let report = self.execute(&source, &case).map_err(|error| {
-            io.report(&source, &error);
-            Failure::reported()
-        })?;
-        let text = if self.json { report.to_json() } else { report.to_string() };
-        io.stdout.write_all(text.as_bytes())?;
-        Ok(io.report_all(&Source::default(), &case.check(&report.buffers)))
+        let mut case = self.read_case(io)?;
+        let mut diagnostics = Vec::new();
+        let report =
+            self.execute(&source, &mut case, &mut diagnostics, io).unwrap_or_else(|error| {
+                diagnostics.push(error);
+                None
+            });
+        if let Some(report) = report.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
+            let text = if self.json { report.to_json() } else { report.to_string() };
+            io.stdout.write_all(text.as_bytes())?;
+            diagnostics.extend(case.check_report(&report));
+        }
+        Ok(io.report_all(&source, &diagnostics))
     }
 
     fn read_case(&self, io: &mut Io) -> Result<Case, Failure> {
@@ -42,12 +72,51 @@ impl Arguments {
         })
     }
 
-    fn execute(&self, source: &Source, case: &Case) -> Result<Report, Diagnostic> {
-        if is_assembly(&self.file, source) {
-            return emu::run(&isa::parse(&source.text)?, case);
+    /// There is no report if the shader is not valid.
+    fn execute(
+        &self,
+        source: &Source,
+        case: &mut Case,
+        diagnostics: &mut Vec<Diagnostic>,
+        io: &mut Io,
+    ) -> Result<Option<Report>, Diagnostic> {
+        if self.case.is_none() {
+            *case = Case::from_comments(&source.text)?;
         }
-        Err(Diagnostic::error(format!("{} is not assembly", source.name)))
+        case.subgroup_size = self.subgroup_size.or(case.subgroup_size);
+        case.seed = self.seed.unwrap_or(case.seed);
+        if is_assembly(&self.file, source) {
+            return emu::run(&isa::parse(&source.text)?, case).map(Some);
+        }
+        let Some(shader) = read_shader(source, 0..source.text.len(), self.shader, diagnostics)
+        else {
+            return Ok(None);
+        };
+        let lines: Vec<usize> = match self.trace {
+            Some(_) => memchr::memchr_iter(b'\n', source.text.as_bytes()).collect(),
+            None => Vec::new(),
+        };
+        let mut log = std::io::BufWriter::new(&mut *io.stderr);
+        let show = &mut |span: Span, values: &[Sample]| {
+            let number = lines.partition_point(|&end| end < span.start as usize) + 1;
+            let _ = writeln!(log, "{number:5} | {}", trace_line(source, span, values));
+        };
+        let mut tracer = self.trace.map(|invocation| Tracer { invocation, show });
+        let settings = interp::Settings { layout: self.layout, fuel: self.fuel };
+        let finished = interp::run(&shader, case, settings, tracer.as_mut())?;
+        diagnostics.extend(finished.diagnostics);
+        Ok(Some(finished.report))
     }
+}
+
+/// An instruction as it was written, and what it computed or stored.
+fn trace_line(source: &Source, span: Span, values: &[Sample]) -> String {
+    let text = source.text.get(span.range()).unwrap_or_default();
+    let mut line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for (at, sample) in values.iter().enumerate() {
+        line.extend([if at == 0 { "  => " } else { ", " }, &show_word(sample.value, sample.bits)]);
+    }
+    line
 }
 
 /// Assembly starts with the comments of its header, and no line of NIR starts with `;`.

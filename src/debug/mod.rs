@@ -10,6 +10,7 @@ mod reduce;
 mod report;
 mod statistics;
 mod validate_each;
+mod verify_each;
 mod watch;
 
 pub use align::align_names;
@@ -22,4 +23,5 @@ pub use reduce::{Candidate, Interesting, OnProgress, Reducer};
 pub use report::{Timeline, TimelineStep};
 pub use statistics::Statistics;
 pub use validate_each::ValidateEach;
+pub use verify_each::VerifyEach;
 pub use watch::{ChangeStyle, PassFilter, Watch, WatchOptions, write_banner};

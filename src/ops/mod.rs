@@ -12,8 +12,8 @@ pub(crate) mod named;
 mod stage;
 mod texture;
 
-pub(crate) use alu::for_each_alu_op;
 pub use alu::{AluContext, AluInfo, AluInput, AluOp, AluType, BaseType, MAX_LANES};
+pub(crate) use alu::{cube, for_each_alu_op};
 pub use float_controls::AluFlags;
 pub use index::{
     DescriptorType, Feedback, Index, IndexKind, Key, RoundingMode, SwizzleMask, WriteMask, idx,

@@ -135,6 +135,7 @@ impl<'a> Device<'a> {
         Report {
             buffers: self.case.buffers.iter().enumerate().map(after).collect(),
             executed_instructions: Some(self.executed_instructions),
+            ..Report::default()
         }
     }
 }

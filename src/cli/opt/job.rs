@@ -6,7 +6,7 @@ use super::{Arguments, Emit, crash};
 use crate::cli::Exit;
 use crate::cli::shader::read_shader;
 use crate::debug::{
-    Statistics, Timeline, ValidateEach, Watch, WatchOptions, catch_panic, write_dot,
+    Statistics, Timeline, ValidateEach, VerifyEach, Watch, WatchOptions, catch_panic, write_dot,
 };
 use crate::diag::{Diagnostic, Source};
 use crate::ir::Shader;
@@ -73,7 +73,10 @@ impl Job<'_> {
     ) -> Result<(), Vec<Diagnostic>> {
         let mut watch = (!self.watch.is_idle())
             .then(|| Watch::new(self.watch, self.source, shader, self.color));
-        let outcome = catch_panic(|| self.transform(shader, watch.as_mut()));
+        let layout = self.arguments.passes.settings().layout;
+        let mut verify_each = self.arguments.verify_each.then(|| VerifyEach::new(layout));
+        let outcome = catch_panic(|| self.transform(shader, watch.as_mut(), verify_each.as_mut()));
+        diagnostics.extend(verify_each.iter().flat_map(VerifyEach::warnings));
         if let Some(watch) = watch {
             diagnostics.extend(watch.remarks);
             (finished.messages, finished.passes) = (watch.log, watch.passes);
@@ -94,11 +97,13 @@ impl Job<'_> {
         &self,
         shader: &mut Shader,
         watch: Option<&mut Watch>,
+        verify_each: Option<&mut VerifyEach>,
     ) -> Result<(), Vec<Diagnostic>> {
         let mut validate_each = self.arguments.validate_each.then(ValidateEach::default);
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
         observers.extend(watch.map(|watch| watch as &mut dyn Observer));
         observers.extend(validate_each.as_mut().map(|each| each as &mut dyn Observer));
+        observers.extend(verify_each.map(|each| each as &mut dyn Observer));
         let progress =
             self.pipeline.run(shader, self.arguments.passes.settings(), &mut observers)?;
         let errors = if progress.is_changed() { validate_changed(shader) } else { Vec::new() };

@@ -20,6 +20,7 @@ use crate::passes::Registry;
 use crate::syntax::split_parts;
 use backend::BackendArguments;
 use job::{Finished, Job};
+pub(super) use pipeline::layout_parser;
 pub(super) use pipeline::{PipelineArguments, flags};
 use watch::WatchArguments;
 
@@ -70,6 +71,9 @@ pub struct Arguments {
     /// Validate after every pass, and check its claim of progress
     #[arg(long, help_heading = "Checking")]
     validate_each: bool,
+    /// Run the shader before and after every pass, and name the first that changes what it does
+    #[arg(long, help_heading = "Checking")]
+    verify_each: bool,
     /// Compare diagnostics with the input's `// expected-error {{…}}` lines
     #[arg(long, help_heading = "Checking")]
     verify_diagnostics: bool,

@@ -61,7 +61,7 @@ impl clap::FromArgMatches for PipelineArguments {
     }
 }
 
-fn layout_parser() -> impl TypedValueParser<Value = LayoutRule> {
+pub fn layout_parser() -> impl TypedValueParser<Value = LayoutRule> {
     PossibleValuesParser::new(LayoutRule::names())
         .map(|name| LayoutRule::from_name(&name).unwrap_or_default())
 }

@@ -178,7 +178,7 @@ pub(super) fn accumulate_bfloats(a: &[u64], b: &[u64], start: f64) -> f64 {
 }
 
 /// Projects a direction onto a cube: t, s, twice the major axis, and the face.
-pub(super) fn cube([x, y, z]: [f64; 3]) -> [f64; 4] {
+pub(crate) fn cube([x, y, z]: [f64; 3]) -> [f64; 4] {
     let (major, first_face) = if z.abs() >= x.abs() && z.abs() >= y.abs() {
         (z, 4)
     } else if y.abs() >= x.abs() {

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use super::Dialect;
 use super::name_table::NameTable;
 use crate::num::FloatModes;
+pub(crate) use float_math::cube;
 pub use operand::AluContext;
 pub use table::AluOp;
 pub(crate) use table::for_each_alu_op;

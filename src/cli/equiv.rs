@@ -1,0 +1,68 @@
+//! `nirt equiv`: whether one shader may replace another.
+
+use std::path::PathBuf;
+
+use super::opt::layout_parser;
+use super::{Exit, Failure, Io, Outcome};
+use crate::diag::Diagnostic;
+use crate::equiv::{Effort, Settings, Side, Verdict, compare};
+use crate::ir::LayoutRule;
+
+/// Test whether AFTER may replace BEFORE, by running both on generated inputs
+///
+/// Exits 0 if no difference was found, 3 if the shaders cannot be judged, and 1 if they differ.
+/// It then prints the smallest input that it found, as a case for `nirt run`.
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// `-` is standard input
+    before: PathBuf,
+    /// `-` is standard input
+    after: PathBuf,
+    /// The invocations in a subgroup [default: what the headers fix, or 32]
+    #[arg(long, value_name = "N")]
+    subgroup_size: Option<u32>,
+    /// How buffers and push constants are laid out where the text does not say
+    #[arg(long, value_name = "RULE", value_parser = layout_parser())]
+    layout: Option<LayoutRule>,
+    /// Try this many inputs, however long that takes
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    trials: Option<u32>,
+    /// The seed of the first input
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Arguments {
+    pub fn run(&self, io: &mut Io) -> Outcome {
+        if self.before.as_os_str() == "-" && self.after == self.before {
+            return Err(Failure::usage(Diagnostic::error("only one shader can be standard input")));
+        }
+        let (before_source, before) = io.load_shader(&self.before, None)?;
+        let (after_source, after) = io.load_shader(&self.after, None)?;
+        let source = |side| if side == Side::Before { &before_source } else { &after_source };
+        let effort = self.trials.map_or(Effort::THOROUGH, |trials| Effort::exactly(trials.into()));
+        let Self { layout, subgroup_size, seed, .. } = *self;
+        match compare(
+            &before,
+            &after,
+            Settings { layout, subgroup_size, seed, effort, ..Settings::default() },
+        ) {
+            Verdict::Same(evidence) => {
+                writeln!(io.stdout, "{evidence}")?;
+                Ok(Exit::Success)
+            }
+            Verdict::Different(difference) => {
+                let help = "`nirt run --case` replays the input that is printed on standard output";
+                io.report(source(difference.side), &difference.diagnostic.help(help));
+                // The verdict stands even if nobody reads the case.
+                let _ = io.stdout.write_all(difference.case.to_json().as_bytes());
+                Ok(Exit::Failure)
+            }
+            Verdict::Undecided(mut reason, side) => {
+                reason.message.insert_str(0, "cannot judge: ");
+                io.report(source(side), &reason);
+                Ok(Exit::Undecided)
+            }
+        }
+    }
+}

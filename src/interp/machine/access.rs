@@ -1,0 +1,640 @@
+//! Loads, stores and atomics, with the checks on each.
+
+use std::ops::Range;
+
+use super::Executor;
+use super::sampling::NO_TEXEL;
+use crate::case::Resource;
+use crate::interp::fault::{Cause, FaultKind};
+use crate::interp::generator::mix;
+use crate::interp::history::{Touch, Visitor, Witness};
+use crate::interp::inputs::ResourceId;
+use crate::interp::lanes;
+use crate::interp::memory::{Location, Memory, get_bytes, put_bytes};
+use crate::interp::program::{Access, Class, Part, Place, ROW_SHIFT, Slot, Space, indexed_buffer};
+use crate::interp::slack::{ByteSlack, Slack};
+use crate::num::{float_to_f64, mask, sign_extend};
+use crate::ops::{AtomicOp, MAX_LANES};
+
+/// What a pointer past the end of its array becomes, so that using it is a fault.
+const STRAY_POINTER: u64 = 1 << 31;
+/// No stage has more locations.
+const MAX_LOCATIONS: u64 = 256;
+
+/// Where each lane's access starts.
+struct Addresses {
+    of_lane: [u64; MAX_LANES],
+    /// The lanes that index past an array.
+    outside: u64,
+    /// The lanes whose address has slack.
+    uncertain: u64,
+}
+
+/// The resource that the previous lane went to, since the next one usually does too.
+#[derive(Clone, Copy)]
+struct Recent {
+    selector: u64,
+    resource: ResourceId,
+    end: u64,
+}
+
+impl Executor<'_, '_, '_> {
+    #[inline]
+    fn addresses(&self, place: &Place) -> Addresses {
+        let subgroup = &*self.subgroup;
+        let mut addresses = Addresses { of_lane: [0; MAX_LANES], outside: 0, uncertain: 0 };
+        let of_lane = &mut addresses.of_lane[..subgroup.width];
+        of_lane.fill(place.offset);
+        for term in &place.terms {
+            let last = term.length.map_or(u64::MAX, |length| u64::from(length) - 1);
+            for (lane, (address, &index)) in
+                of_lane.iter_mut().zip(subgroup.column(term.slot)).enumerate()
+            {
+                let index = sign_extend(index, term.sign_bits) as u64;
+                addresses.outside |= u64::from(index > last) << lane;
+                *address = address.wrapping_add(index.wrapping_mul(term.stride));
+            }
+        }
+        if place.bits < 64 {
+            of_lane.iter_mut().for_each(|address| *address &= mask(place.bits));
+        }
+        if subgroup.tracks_slack() {
+            let slots = || place.terms.iter().map(|term| term.slot).chain(place.space.selector());
+            let uncertain = |&lane: &usize| slots().any(|slot| subgroup.is_uncertain(slot, lane));
+            addresses.uncertain = lanes(subgroup.active).filter(uncertain).map(|it| 1 << it).sum();
+        }
+        addresses.outside &= subgroup.active;
+        addresses
+    }
+
+    pub(super) fn address(&mut self, place: &Place, bits: u8, result: Slot) {
+        let addresses = self.addresses(place);
+        let may_stray = matches!(place.space, Space::Private | Space::Shared);
+        for lane in lanes(self.subgroup.active) {
+            let is_outside = addresses.outside >> lane & 1 != 0;
+            let address =
+                if is_outside && may_stray { STRAY_POINTER } else { addresses.of_lane[lane] };
+            let slack = Slack::arbitrary_if(addresses.uncertain >> lane & 1 != 0);
+            self.subgroup.set(result, lane, address & mask(bits), slack);
+        }
+        if addresses.outside != 0 && !may_stray {
+            self.doubt();
+        }
+    }
+
+    /// Finds the addresses of an access, and reports an index that is outside its array.
+    fn begin(&mut self, access: &Access, touch: Touch) -> Addresses {
+        let addresses = self.addresses(&access.place);
+        self.run.outcome.steps += access.parts.len() as u64;
+        if addresses.uncertain != 0 && touch != Touch::Read {
+            self.doubt();
+        }
+        self.run.outcome.has_vague_read |= addresses.uncertain != 0;
+        if let Some(lane) = lanes(addresses.outside & !self.subgroup.helpers).next()
+            && !self.may_overrun(access)
+            && access.parts.iter().any(|part| self.is_checked(access, part))
+        {
+            self.index_fault(&access.place, lane, touch);
+        }
+        addresses
+    }
+
+    fn may_overrun(&self, access: &Access) -> bool {
+        access.may_overrun || access.is_robust && !self.run.options.is_strict
+    }
+
+    /// The unused components of a load that was widened cannot go wrong.
+    fn is_checked(&self, access: &Access, part: &Part) -> bool {
+        part.is_needed || self.run.options.is_strict && !access.parts.iter().any(|it| it.is_needed)
+    }
+
+    #[cold]
+    fn index_fault(&mut self, place: &Place, lane: usize, touch: Touch) {
+        let culprit = self.subgroup.witness(lane, touch);
+        let cause = place.terms.iter().find_map(|term| {
+            let index = sign_extend(self.subgroup.value(term.slot, lane), term.sign_bits);
+            let length = term.length.filter(|&length| index as u64 >= length.into())?;
+            let variable = place.variable.as_ref().map(|(name, _)| name.clone());
+            Some(Cause::Index { variable, index, length })
+        });
+        if let Some(cause) = cause
+            && self.run.is_news(FaultKind::OutOfBounds, culprit.site, culprit.site)
+        {
+            self.run.fault(culprit, cause);
+        }
+    }
+
+    #[cold]
+    fn overrun(
+        &mut self,
+        lane: usize,
+        touch: Touch,
+        memory: &dyn Fn(&Self) -> String,
+        address: u64,
+        size: Option<u64>,
+    ) {
+        let culprit = self.subgroup.witness(lane, touch);
+        if self.run.is_news(FaultKind::OutOfBounds, culprit.site, culprit.site) {
+            self.run.fault(culprit, Cause::Overrun { memory: memory(self), address, size });
+        }
+    }
+
+    fn undefined(&self, bits: u8) -> (u64, Slack) {
+        (self.run.launch.undefined_value(bits), self.run.options.undefined())
+    }
+
+    // Private memory
+
+    pub(super) fn forget(&mut self, range: &Range<u32>) {
+        let (size, storage) = (self.run.program.private_bytes, &mut self.subgroup.storage);
+        let is_free = self.run.options.undefined().is_arbitrary();
+        for lane in lanes(self.subgroup.active) {
+            let bytes = lane * size + range.start as usize..lane * size + range.end as usize;
+            storage.private[bytes.clone()].fill(self.run.launch.undefined_byte);
+            if let Some(slacks) = storage.private_slacks.get_mut(bytes) {
+                slacks.fill(if is_free { ByteSlack::ARBITRARY } else { ByteSlack::default() });
+            }
+        }
+        self.run.outcome.steps += range.len() as u64 / 128;
+    }
+
+    /// Where a part lies in the subgroup's private memory.
+    #[inline(always)]
+    fn private_byte(
+        &mut self,
+        access: &Access,
+        part: &Part,
+        addresses: &Addresses,
+        lane: usize,
+        touch: Touch,
+    ) -> Option<usize> {
+        let size = self.run.program.private_bytes;
+        let address = addresses.of_lane[lane].wrapping_add(part.offset);
+        let end = access.limit.unwrap_or(size as u64);
+        if addresses.outside >> lane & 1 != 0 {
+            return None;
+        }
+        if address.saturating_add(access.size() as u64) > end {
+            if self.is_checked(access, part) {
+                self.overrun(lane, touch, &|_| "private memory".into(), address, access.limit);
+            }
+            return None;
+        }
+        Some(lane * size + address as usize)
+    }
+
+    fn load_private(&mut self, access: &Access, addresses: &Addresses) {
+        let (size, tracks_slack) = (access.size(), self.subgroup.tracks_slack());
+        for part in &access.parts {
+            for lane in lanes(self.subgroup.active) {
+                let at = self.private_byte(access, part, addresses, lane, Touch::Read);
+                let storage = &self.subgroup.storage;
+                let (value, slack) = match at {
+                    Some(at) if tracks_slack => {
+                        let bytes = storage.private_slacks[at..at + size].iter().copied();
+                        let slack = ByteSlack::of_value(bytes, size as u8 * 8);
+                        let is_uncertain = addresses.uncertain >> lane & 1 != 0;
+                        (
+                            get_bytes(&storage.private[at..], size),
+                            if is_uncertain { Slack::ARBITRARY } else { slack },
+                        )
+                    }
+                    Some(at) => (get_bytes(&storage.private[at..], size), Slack::EXACT),
+                    None => self.undefined(access.bits),
+                };
+                self.subgroup.set(part.slot, lane, from_memory(value, access.bits), slack);
+            }
+        }
+    }
+
+    fn store_private(&mut self, access: &Access, addresses: &Addresses) {
+        let size = access.size();
+        for part in &access.parts {
+            for lane in lanes(self.subgroup.active) {
+                let Some(at) = self.private_byte(access, part, addresses, lane, Touch::Write)
+                else {
+                    continue;
+                };
+                let (value, slack) =
+                    (self.subgroup.value(part.slot, lane), self.subgroup.slack(part.slot, lane));
+                let storage = &mut self.subgroup.storage;
+                put_bytes(&mut storage.private[at..], size, value);
+                if let Some(bytes) = storage.private_slacks.get_mut(at..at + size) {
+                    for (byte, index) in bytes.iter_mut().zip(0..) {
+                        *byte = ByteSlack { slack, bits: size as u8 * 8, index };
+                    }
+                }
+            }
+        }
+    }
+
+    // All other memory
+
+    #[inline(always)]
+    fn memory(&mut self, access: &Access) -> &mut Memory {
+        match access.place.space {
+            Space::Shared => self.shared,
+            _ => &mut self.run.outcome.memory,
+        }
+    }
+
+    /// The byte that a part of one lane's access starts at, unless it is out of bounds.
+    #[inline(always)]
+    fn locate(
+        &mut self,
+        access: &Access,
+        part: &Part,
+        addresses: &Addresses,
+        lane: usize,
+        touch: Touch,
+        recent: &mut Option<Recent>,
+    ) -> Option<Location> {
+        let address = addresses.of_lane[lane].wrapping_add(part.offset);
+        let (selector, address) = match access.place.space {
+            _ if addresses.outside >> lane & 1 != 0 => return None,
+            Space::Input | Space::Output => {
+                ((address & mask(ROW_SHIFT)) / 16, (address >> ROW_SHIFT) * 16 + address % 16)
+            }
+            Space::Global if indexed_buffer(address >> 32).is_some() => {
+                (address >> 32, address & mask(32))
+            }
+            Space::Image(_) if address >= NO_TEXEL => return None,
+            ref space => {
+                (space.selector().map_or(0, |slot| self.subgroup.value(slot, lane)), address)
+            }
+        };
+        let Recent { resource, end, .. } = match *recent {
+            Some(recent) if recent.selector == selector => recent,
+            _ => *recent.insert(self.open(access, selector, touch)),
+        };
+        if address.saturating_add(access.size() as u64) <= end {
+            return Some(Location { resource, address });
+        }
+        if !self.may_overrun(access)
+            && self.is_checked(access, part)
+            && self.subgroup.helpers >> lane & 1 == 0
+        {
+            let name = |this: &Self| this.memory_name(access, resource);
+            self.overrun(lane, touch, &name, address, Some(end));
+        }
+        None
+    }
+
+    fn open(&mut self, access: &Access, selector: u64, touch: Touch) -> Recent {
+        let buffer = || indexed_buffer(selector).unwrap_or(Resource::buffer(0, selector as u32));
+        let mut end = access.limit;
+        let mut resource = match &access.place.space {
+            Space::Fixed(resource) => resource.clone(),
+            Space::Global if selector == 0 => Resource::Global,
+            Space::Global | Space::Buffer(_) => buffer(),
+            Space::BufferSize(_) => buffer().size(),
+
+            Space::Image(_) => Resource::Image(selector as u32),
+            Space::Input | Space::Output if selector >= MAX_LOCATIONS => {
+                end = Some(0);
+                Resource::Input(selector as u32)
+            }
+            Space::Input => Resource::Input(selector as u32),
+            Space::Output => {
+                if let Err(at) = self.run.outputs.binary_search(&(selector as u32)) {
+                    self.run.outputs.insert(at, selector as u32);
+                }
+                Resource::Output(selector as u32)
+            }
+            // Each workgroup has a `Memory` of its own for this.
+            Space::Shared | Space::Private | Space::Handle => Resource::Output(u32::MAX),
+        };
+        if let Some(calls @ 1..) = access.exposure.map(|it| self.run.calls[it as usize]) {
+            resource = Resource::named(format!("after call {calls}: {resource}"));
+        }
+        let is_bounded = matches!(resource, Resource::Buffer { .. })
+            && touch == Touch::Read
+            && !self.may_overrun(access);
+        let resource = self.run.inputs.id(&resource);
+        let ends = self.run.options.buffer_ends.filter(|_| is_bounded);
+        let size = ends.map(|ends| ends.get(&resource).copied().unwrap_or(0));
+        let end = end.or(self.run.inputs.size(resource)).or(size).unwrap_or(u64::MAX);
+        Recent { selector, resource, end }
+    }
+
+    fn memory_name(&self, access: &Access, resource: ResourceId) -> String {
+        match access.place.space {
+            Space::Shared => "shared memory".to_owned(),
+            _ => self.run.inputs.resource(resource).describe(self.run.program.stage),
+        }
+    }
+
+    fn byte_name(&self, access: &Access, location: Location) -> String {
+        match (&access.place.space, &access.place.variable) {
+            (Space::Shared, Some((name, start))) => {
+                format!("byte {} of shared `{name}`", location.address.wrapping_sub(*start))
+            }
+            (Space::Shared, None) => format!("byte {} of shared memory", location.address),
+            _ => self
+                .run
+                .inputs
+                .resource(location.resource)
+                .describe_byte(location.address, self.run.program.stage),
+        }
+    }
+
+    /// The class in which the access can race with anything.
+    fn racing_class(&self, access: &Access) -> Option<Class> {
+        let is_alone = self.run.launch.is_single_invocation();
+        access.class.filter(|&class| self.run.program.written.has(class) && !is_alone)
+    }
+
+    /// `stored` is the value that a plain write is about to leave.
+    #[inline(always)]
+    fn check_race(
+        &mut self,
+        access: &Access,
+        class: Class,
+        location: Location,
+        lane: usize,
+        touch: Touch,
+        stored: Option<u64>,
+    ) {
+        let (order, site) = (&self.subgroup.order, self.subgroup.site());
+        let visitor = Visitor {
+            standing: &order.standing,
+            lane,
+            known: order.known(class, lane),
+            site,
+            touch,
+        };
+        let (memory, grain) = match access.place.space {
+            Space::Shared => (&mut *self.shared, self.run.program.grains[0]),
+            _ => (&mut self.run.outcome.memory, self.run.program.grains[1]),
+        };
+        if let Some(earlier) = memory.visit(location, access.size(), grain, &visitor) {
+            let is_harmless = earlier.touch == Touch::Write
+                && stored.is_some_and(|it| it == memory.read(location, access.size(), None).0);
+            self.race(
+                access,
+                class,
+                location,
+                self.subgroup.witness(lane, touch),
+                earlier,
+                is_harmless,
+            );
+        }
+    }
+
+    #[cold]
+    fn race(
+        &mut self,
+        access: &Access,
+        class: Class,
+        location: Location,
+        later: Witness,
+        earlier: Witness,
+        is_harmless: bool,
+    ) {
+        let words = (0..access.size() as u64).step_by(4).map(|at| location.plus(at).word());
+        self.run.outcome.races.extend(words.filter(|_| !is_harmless));
+        self.run.outcome.racy_modes |= class.modes();
+        if self.run.is_news(FaultKind::DataRace, later.site, earlier.site) {
+            let barrier = self.subgroup.last_barrier.filter(|_| later.time > earlier.time);
+            let memory = self.byte_name(access, location);
+            self.run.fault(later, Cause::Race { memory, modes: class.modes(), earlier, barrier });
+        }
+    }
+
+    /// An atomic hands on what was released before it, and picks up what others handed on.
+    fn synchronize(&mut self, access: &Access, location: Location, lane: usize, touches: &[Touch]) {
+        let order = &mut self.subgroup.order;
+        let row = self.subgroup.first_row + lane as u64;
+        self.run.outcome.atomic_order = mix(self.run.outcome.atomic_order, row);
+        let mailboxes = match access.place.space {
+            Space::Shared => &mut self.shared.mailboxes,
+            _ => &mut self.run.outcome.memory.mailboxes,
+        };
+        if touches.contains(&Touch::AtomicRead)
+            && let Some(mailbox) = mailboxes.get(&location)
+        {
+            self.run.outcome.steps += order.collect(lane, mailbox) as u64;
+        }
+        if touches.contains(&Touch::AtomicWrite) && order.has_offers() {
+            order.post(lane, mailboxes.entry(location).or_default());
+            self.run.event_bytes += 64;
+        }
+    }
+
+    /// The raw bytes at a location, after checking that something wrote them if it must have.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        access: &Access,
+        part: &Part,
+        location: Location,
+        lane: usize,
+    ) -> (u64, Slack) {
+        let size = access.size();
+        let (value, is_filled) = match access.place.space {
+            Space::Shared => self.shared.read(location, size, None),
+            Space::Output if !access.fetches => self.run.outcome.memory.read(location, size, None),
+            _ => self.run.outcome.memory.read(location, size, Some((part.hint, self.run.inputs))),
+        };
+        if !is_filled {
+            return self.read_unwritten(access, part, location, lane, value);
+        }
+        if !self.subgroup.tracks_slack() {
+            return (value, Slack::EXACT);
+        }
+        let is_unreliable = self.run.options.is_racy(location)
+            || access.is_atomic && self.run.options.doubts_atomic_order();
+        (
+            value,
+            if is_unreliable {
+                Slack::ARBITRARY
+            } else {
+                self.memory(access).slack(location, size)
+            },
+        )
+    }
+
+    #[cold]
+    fn read_unwritten(
+        &mut self,
+        access: &Access,
+        part: &Part,
+        location: Location,
+        lane: usize,
+        value: u64,
+    ) -> (u64, Slack) {
+        let culprit = self.subgroup.witness(lane, Touch::Read);
+        if matches!(access.place.space, Space::Shared)
+            && self.is_checked(access, part)
+            && self.run.is_news(FaultKind::UninitializedRead, culprit.site, culprit.site)
+        {
+            let memory = self.byte_name(access, location);
+            self.run.fault(culprit, Cause::Uninitialized { memory });
+        }
+        (value, self.run.options.undefined())
+    }
+
+    #[inline(always)]
+    fn write(&mut self, access: &Access, location: Location, value: u64, slack: Slack) {
+        self.memory(access).write(location, access.size(), value);
+        if self.subgroup.tracks_slack() {
+            self.memory(access).set_slack(location, access.size(), slack);
+            let watch = self.run.options.slack.and_then(|it| it.watch);
+            if (0..access.size() as u64).any(|byte| Some(location.plus(byte)) == watch) {
+                self.run.outcome.last_writer = Some(self.span());
+            }
+        }
+    }
+
+    pub(super) fn load(&mut self, access: &Access) {
+        let addresses = self.begin(access, Touch::Read);
+        if matches!(access.place.space, Space::Private) {
+            return self.load_private(access, &addresses);
+        }
+        let touch = if access.is_atomic { Touch::AtomicRead } else { Touch::Read };
+        let (class, mut recent) = (self.racing_class(access), None);
+        self.subgroup.has_polled |= access.is_atomic;
+        for part in &access.parts {
+            let class = class.filter(|_| self.is_checked(access, part));
+            for lane in lanes(self.subgroup.active) {
+                let Some(location) =
+                    self.locate(access, part, &addresses, lane, touch, &mut recent)
+                else {
+                    let is_image = matches!(access.place.space, Space::Image(_));
+                    let is_uncertain = addresses.uncertain >> lane & 1 != 0;
+                    let robust = (0, Slack::arbitrary_if(is_uncertain));
+                    let (value, slack) =
+                        if is_image { robust } else { self.undefined(access.bits) };
+                    self.subgroup.set(part.slot, lane, value, slack);
+                    continue;
+                };
+                let is_helper = self.subgroup.helpers >> lane & 1 != 0;
+                if let Some(class) = class.filter(|_| !is_helper) {
+                    self.check_race(access, class, location, lane, touch, None);
+                }
+                if access.is_atomic {
+                    self.synchronize(access, location, lane, &[touch]);
+                }
+                let (value, slack) = self.read(access, part, location, lane);
+                // A helper's reads are ordered with nothing.
+                let is_uncertain = addresses.uncertain >> lane & 1 != 0
+                    || is_helper && access.class.is_some_and(|it| self.run.program.written.has(it));
+                let slack = if is_uncertain { Slack::ARBITRARY } else { slack };
+                self.subgroup.set(part.slot, lane, from_memory(value, access.bits), slack);
+            }
+        }
+    }
+
+    pub(super) fn store(&mut self, access: &Access) {
+        let addresses = self.begin(access, Touch::Write);
+        if matches!(access.place.space, Space::Private) {
+            return self.store_private(access, &addresses);
+        }
+        self.run.mark_reached(self.subgroup.site());
+        let touch = if access.is_atomic { Touch::AtomicWrite } else { Touch::Write };
+        let (class, mut recent) = (self.racing_class(access), None);
+        let is_output = matches!(access.place.space, Space::Output);
+        let writers =
+            self.subgroup.active & if is_output { u64::MAX } else { !self.subgroup.helpers };
+        let is_unordered = access.is_atomic && self.run.options.doubts_atomic_order();
+        // Lowering widens a boolean output to all ones, and one in a buffer to 1.
+        let scale = if access.bits == 1 && is_output { mask(32) } else { 1 };
+        for part in &access.parts {
+            for lane in lanes(writers) {
+                let Some(location) =
+                    self.locate(access, part, &addresses, lane, touch, &mut recent)
+                else {
+                    continue;
+                };
+                let value = self.subgroup.value(part.slot, lane) * scale;
+                if let Some(class) = class {
+                    self.check_race(access, class, location, lane, touch, Some(value));
+                }
+                if access.is_atomic {
+                    self.synchronize(access, location, lane, &[touch]);
+                }
+                let slack = if is_unordered {
+                    Slack::ARBITRARY
+                } else {
+                    self.subgroup.slack(part.slot, lane)
+                };
+                self.write(access, location, value, slack);
+            }
+        }
+    }
+
+    pub(super) fn atomic(&mut self, access: &Access, op: AtomicOp, operand: Slot, comparand: Slot) {
+        let (part, touch) = (&access.parts[0], Touch::AtomicWrite);
+        let addresses = self.begin(access, touch);
+        let (class, mut recent) = (self.racing_class(access), None);
+        self.run.mark_reached(self.subgroup.site());
+        self.subgroup.has_polled = true;
+        self.run.outcome.steps += 4;
+        for lane in lanes(self.subgroup.active) {
+            let is_helper = self.subgroup.helpers >> lane & 1 != 0;
+            let location = self.locate(access, part, &addresses, lane, touch, &mut recent);
+            let Some(location) = location.filter(|_| !is_helper) else {
+                let (value, slack) = self.undefined(access.bits);
+                self.subgroup.set(part.slot, lane, value, slack);
+                continue;
+            };
+            if let Some(class) = class {
+                self.check_race(access, class, location, lane, touch, None);
+            }
+            self.synchronize(access, location, lane, &[Touch::AtomicRead, touch]);
+            let [operand, comparand] = [operand, comparand]
+                .map(|it| (self.subgroup.value(it, lane), self.subgroup.slack(it, lane)));
+            // An exchange that nobody looks at does not depend on the old value.
+            let part = &Part { is_needed: part.is_needed || op != AtomicOp::Xchg, ..*part };
+            let (old, old_slack) = self.read(access, part, location, lane);
+            let mut slack = old_slack;
+            if self.run.options.doubts_atomic_order() {
+                // The total of one commutative operation is the same in any order.
+                let commutes = op.alu_op().is_some_and(|it| it.info().commutative);
+                let is_alike = self.run.last_atomics.insert(location, op).is_none_or(|it| it == op);
+                slack = self.memory(access).slack(location, access.size());
+                slack = if commutes && is_alike { slack } else { Slack::ARBITRARY };
+            }
+            let (new, new_slack) = self.apply(op, access.bits, (old, slack), operand, comparand);
+            self.write(access, location, new, new_slack);
+            self.subgroup.set(part.slot, lane, old, old_slack);
+        }
+    }
+
+    fn apply(
+        &mut self,
+        op: AtomicOp,
+        bits: u8,
+        old: (u64, Slack),
+        operand: (u64, Slack),
+        comparand: (u64, Slack),
+    ) -> (u64, Slack) {
+        let is_certain = [old, comparand].iter().all(|it| it.1.is_exact());
+        let choose = |swaps: bool| match if swaps { operand } else { old } {
+            (value, slack) if is_certain => (value, slack),
+            (value, _) => (value, Slack::ARBITRARY),
+        };
+        let computed = |value: u64| (value & mask(bits), Slack::arbitrary_if(!is_certain));
+        match op {
+            AtomicOp::Xchg if self.run.options.doubts_atomic_order() => {
+                (operand.0, Slack::ARBITRARY)
+            }
+            AtomicOp::Xchg => operand,
+            AtomicOp::Cmpxchg => choose(old.0 == comparand.0),
+            AtomicOp::Fcmpxchg => {
+                choose(float_to_f64(old.0, bits) == float_to_f64(comparand.0, bits))
+            }
+            AtomicOp::IncWrap => computed(if old.0 >= operand.0 { 0 } else { old.0 + 1 }),
+            AtomicOp::DecWrap => {
+                computed(if old.0 == 0 || old.0 > operand.0 { operand.0 } else { old.0 - 1 })
+            }
+            _ => self.combine(op.alu_op().unwrap_or(crate::ops::AluOp::Iadd), bits, [old, operand]),
+        }
+    }
+}
+
+/// Any word but zero is true.
+#[inline(always)]
+fn from_memory(value: u64, bits: u8) -> u64 {
+    if bits == 1 { u64::from(value != 0) } else { value }
+}
