@@ -156,6 +156,15 @@ impl Timeline {
         is_dam: impl Fn(&Point) -> bool,
     ) -> Witnesses {
         let sources = (0..self.points.len()).filter(|&at| is_source(&self.points[at]));
+        self.flood_from(direction, sources, is_dam)
+    }
+
+    fn flood_from(
+        &self,
+        direction: Direction,
+        sources: impl Iterator<Item = usize>,
+        is_dam: impl Fn(&Point) -> bool,
+    ) -> Witnesses {
         let mut queue: VecDeque<(usize, u32)> = sources.map(|at| (at, at as u32)).collect();
         let mut witnesses = vec![None; self.points.len()];
         while let Some((at, source)) = queue.pop_front() {
@@ -269,37 +278,48 @@ impl Graph {
     }
 }
 
-/// Which modes are accessed on one side of each point.
-pub struct Side {
-    /// Each mode that the shader accesses, with its witnesses.
-    accesses: Vec<(Modes, Witnesses)>,
-    /// Synchronization, behind which any access of another invocation may lie.
-    signals: Witnesses,
-}
+/// Which modes may be accessed on one side of each point: by this invocation, or by another that
+/// it synchronizes with through atomics.
+pub struct Side(Vec<(Modes, Witnesses)>);
 
 impl Side {
     /// `Forwards` looks at what comes before each point.
     pub fn new(timeline: &Timeline, direction: Direction, modes: Modes) -> Self {
         let used = timeline.modes_read | timeline.modes_written;
-        let accesses = (used & modes).iter().map(|mode| {
-            let aliases = aliasing_modes(mode);
-            (mode, timeline.reach(direction, |point| point.modes().intersects(aliases)))
-        });
-        let signals = timeline.reach(direction, |point| match direction {
-            Direction::Forwards => point.listens,
-            Direction::Backwards => point.signals,
-        });
-        Self { accesses: accesses.collect(), signals }
+        let flood = |mode| (mode, Self::flood(timeline, direction, aliasing_modes(mode)));
+        Self((used & modes).iter().map(flood).collect())
+    }
+
+    fn flood(timeline: &Timeline, direction: Direction, modes: Modes) -> Witnesses {
+        let accesses = |point: &Point| point.modes().intersects(modes);
+        let direct = timeline.reach(direction, accesses);
+        let points = || timeline.points.iter();
+        let arrives =
+            |it: &Point| if direction == Direction::Forwards { it.listens } else { it.signals };
+        let departs =
+            |it: &Point| if direction == Direction::Forwards { it.signals } else { it.listens };
+        if !points().any(arrives) {
+            return direct;
+        }
+        let is_fence = |&at: &usize| {
+            let Point { barrier, is_boundary, .. } = timeline.points[at];
+            direct[at].is_some() && barrier.map_or(is_boundary, |it| it.modes.intersects(modes))
+        };
+        let fenced = timeline.flood_from(direction, (0..direct.len()).filter(is_fence), |_| false);
+        let is_passed_on = points().zip(fenced).any(|(it, fence)| fence.is_some() && departs(it));
+        // Outside shared memory, the other invocation may belong to another shader.
+        let may_be_foreign = |it: &Point| modes != Modes::SHARED && it.modes() != Modes::SHARED;
+        timeline.reach(direction, |it| {
+            accesses(it) || arrives(it) && (is_passed_on || may_be_foreign(it))
+        })
     }
 
     /// A point on this side of `at` because of which an access to `mode` may lie there.
     pub fn witness(&self, at: usize, mode: Modes) -> Option<u32> {
-        let (_, witnesses) = self.accesses.iter().find(|(each, _)| *each == mode)?;
-        witnesses[at].or(self.signals[at])
+        self.0.iter().find(|(each, _)| *each == mode)?.1[at]
     }
 
     pub fn modes(&self, at: usize) -> Modes {
-        let modes = self.accesses.iter().map(|(mode, _)| *mode);
-        modes.filter(|&mode| self.witness(at, mode).is_some()).collect()
+        self.0.iter().filter(|(_, witnesses)| witnesses[at].is_some()).map(|it| it.0).collect()
     }
 }

@@ -97,6 +97,10 @@ impl Address {
         self.terms.push((scalar, self.wrap(earlier.wrapping_add(factor))));
     }
 
+    pub fn is_constant(&self) -> bool {
+        self.terms.is_empty()
+    }
+
     /// How many bytes after this one `other` starts, if that is a constant.
     pub fn distance_to(&self, other: &Self) -> Option<i64> {
         let is_comparable = (self.modes, self.bits) == (other.modes, other.bits)

@@ -75,6 +75,7 @@ impl Effects {
                 Some(Self::unknown())
             }
             InstKind::Tex if !func.is_removable(inst) => Some(Self::unknown()),
+            InstKind::Tex => Self::default().with_handles(func, inst),
             _ => None,
         }
     }
@@ -94,7 +95,6 @@ impl Effects {
             effects.touches.push(Touch { target, modes, reads, writes, access });
         };
         match op.info().effect {
-            Effect::None | Effect::Register if !op.is(Traits::KILLS) => return None,
             Effect::None | Effect::Register => {}
             Effect::Load(place) => single(place, true, false, Access::empty()),
             Effect::Store(place) => single(place, false, true, Access::empty()),
@@ -106,7 +106,28 @@ impl Effects {
         if effects.may_exit {
             effects.releases = VISIBLE;
         }
-        Some(effects)
+        match op.info().effect {
+            Effect::None if !effects.may_exit => effects.with_handles(func, inst),
+            Effect::Register => None,
+            effect if effect.fixed_modes() == Modes::IMAGE && !effects.is_fence() => {
+                effects.with_handles(func, inst)
+            }
+            _ => Some(effects),
+        }
+    }
+
+    /// Adds the reads of temporary variables that hold a bindless texture or image.
+    fn with_handles(mut self, func: &Function, inst: Inst) -> Option<Self> {
+        for src in func.srcs(inst) {
+            if let Some(deref) =
+                func.as_deref(src.value).filter(|it| Modes::TEMP.contains(it.modes))
+            {
+                let (target, modes, access) =
+                    (Target::Deref(src.value), deref.modes, Access::empty());
+                self.touches.push(Touch { target, modes, reads: true, writes: false, access });
+            }
+        }
+        (!self.touches.is_empty()).then_some(self)
     }
 
     fn update(&mut self, target: Target, modes: Modes, access: Access) {

@@ -3,10 +3,10 @@
 
 use smallvec::SmallVec;
 
-use super::derefs::{deref_of, remove_if_unused};
+use super::derefs::{deref_of, remove_access, remove_if_unused};
 use crate::ir::{
-    ArrayIndex, Changes, Deref, DerefKind, Function, Globals, Inst, InstKind, Progress, Shape, Src,
-    Type, TypeKind, Types, Use,
+    ArrayIndex, Changes, Deref, DerefKind, Function, Globals, Inst, InstKind, MAX_NESTING,
+    Progress, Shape, Src, Type, TypeKind, Types, Use,
 };
 use crate::ops::{BaseType, IntrinsicOp, Modes, WriteMask, idx};
 use crate::passes::{Context, Pass};
@@ -33,7 +33,7 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
                 InstKind::Deref(_) => narrow_modes(func, inst) | simplify(func, types, inst),
                 InstKind::Intrinsic(IntrinsicOp::DerefModeIs) => fold_mode_test(func, inst),
                 InstKind::Intrinsic(IntrinsicOp::LoadDeref | IntrinsicOp::StoreDeref) => {
-                    bypass_vector_cast(func, types, inst)
+                    remove_undefined_access(func, inst) || bypass_vector_cast(func, types, inst)
                 }
                 _ => false,
             };
@@ -71,6 +71,7 @@ fn simplify(func: &mut Function, types: &Types, inst: Inst) -> bool {
         DerefKind::Cast { .. } => {
             drop_implied_alignment(func, inst)
                 | skip_inner_cast(func, inst)
+                | give_address_to_arithmetic(func, inst)
                 | (bypass_cast(func, types, inst) || unwrap_struct(func, types, inst))
         }
         DerefKind::PtrAsArray { .. } => fold_pointer_arithmetic(func, inst),
@@ -130,6 +131,20 @@ fn skip_inner_cast(func: &mut Function, inst: Inst) -> bool {
     func.set_src(inst, 0, origin.into());
     remove_if_unused(func, source);
     true
+}
+
+/// ALU instructions that read a global pointer can read the address that it was made from.
+fn give_address_to_arithmetic(func: &mut Function, inst: Inst) -> bool {
+    let address = func.src(inst, 0);
+    let is_alu = |func: &Function, each: Use| func.as_alu(each.user).is_some();
+    let applies = deref_of(func, inst).modes == Modes::GLOBAL
+        && func.as_deref(address).is_none()
+        && func.shape(address) == func.shape(inst)
+        && func.uses(inst).any(|each| is_alu(func, each));
+    if applies {
+        func.replace_uses_if(inst, address, is_alu);
+    }
+    applies
 }
 
 /// Whether a `sampler2D` is cast to the `texture2D` or the `sampler` in it, or an array of them.
@@ -252,6 +267,23 @@ fn fold_mode_test(func: &mut Function, inst: Inst) -> bool {
         func.turn_into_const(inst, &[if asked.contains(deref.modes) { u64::MAX } else { 0 }]);
     }
     is_known
+}
+
+/// An undefined pointer may as well point to memory that nothing else uses.
+fn remove_undefined_access(func: &mut Function, inst: Inst) -> bool {
+    let source =
+        |&deref: &Inst| func.as_deref(deref).and(func.srcs(deref).first()).map(|it| it.value);
+    let origin = std::iter::successors(Some(func.src(inst, 0)), source).take(MAX_NESTING).last();
+    if !origin.is_some_and(|origin| func.is_undef(origin)) || func.is_volatile(inst) {
+        return false;
+    }
+    if func.has_result(inst) {
+        let shape = func.shape(inst);
+        let undefined = func.builder_for(inst).undef(shape);
+        func.replace_uses(inst, undefined);
+    }
+    remove_access(func, inst);
+    true
 }
 
 /// Accesses a vector itself, where it is cast to one of another length or base type, as OpenCL
