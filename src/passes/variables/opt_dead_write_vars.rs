@@ -1,5 +1,6 @@
 //! Removes stores and copies that are overwritten before anything can read them, and trims the
-//! write masks of those that are overwritten in part.
+//! write masks of those that are overwritten in part. Writes to shared memory that only the
+//! end of the shader follows go too.
 //!
 //! One walk goes backwards over the control-flow tree, with a table of what is overwritten later
 //! and a [`Journal`] of the reads and releases on the way there.
@@ -11,7 +12,7 @@ use smallvec::SmallVec;
 use super::derefs::remove_access;
 use crate::diag::Diagnostic;
 use crate::ir::{Changes, Function, Globals, If, Inst, Node, NodeKind, Progress, Region};
-use crate::ops::{IntrinsicOp, Modes, WriteMask, idx};
+use crate::ops::{Access, IntrinsicOp, Modes, WriteMask, idx};
 use crate::passes::memory::{
     Aliases, Area, Effects, Journal, Path, Scoped, Time, is_ordered_access, name_of,
 };
@@ -36,20 +37,14 @@ const WHOLE: u16 = u16::MAX;
 const MAX_PER_ARRAY: usize = 16;
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
-    let removes_unread = cx.options.flag("unread-locals") && !func.locals.is_empty();
-    let (reads, later, progress) = Default::default();
+    let mut transient = Modes::empty();
+    transient
+        .set(Modes::FUNCTION_TEMP, cx.options.flag("unread-locals") && !func.locals.is_empty());
+    transient.set(Modes::SHARED, func.is_entrypoint);
+    let (reads, later, stretch, stretches, progress) = Default::default();
     let (aliases, body) = (Aliases::new(globals), func.body());
-    let mut walk = Walk {
-        func,
-        cx,
-        aliases,
-        reads,
-        later,
-        stretch: 0,
-        stretches: 0,
-        removes_unread,
-        progress,
-    };
+    let mut walk =
+        Walk { func, cx, aliases, reads, later, stretch, stretches, transient, progress };
     walk.region(body);
     walk.progress
 }
@@ -74,7 +69,8 @@ struct Walk<'a, 'c> {
     /// Changes at each jump and loop, past which a write may not be reached.
     stretch: u32,
     stretches: u32,
-    removes_unread: bool,
+    /// The modes in which a write that this invocation does not go on to read is never read.
+    transient: Modes,
     progress: Progress,
 }
 
@@ -149,9 +145,10 @@ impl Walk<'_, '_> {
     }
 
     fn repeat(&mut self, node: Node) {
+        self.transient -= Modes::SHARED;
         let func = &*self.func;
         let insts = func.blocks_in_node(node).flat_map(|block| func.insts(block));
-        for inst in insts.take_while(|_| self.removes_unread) {
+        for inst in insts.take_while(|_| !self.transient.is_empty()) {
             let Some(effects) = Effects::of(func, inst) else { continue };
             for touch in
                 effects.touches.iter().filter(|it| it.reads && it.modes.intersects(Modes::TEMP))
@@ -195,6 +192,9 @@ impl Walk<'_, '_> {
     /// Takes note of an instruction, unless it can go.
     fn is_dead(&mut self, inst: Inst, effects: &Effects) -> bool {
         let is_ordered = effects.touches.iter().any(|touch| is_ordered_access(touch.access));
+        if effects.may_signal() || self.func.as_barrier(inst).is_some() {
+            self.transient -= Modes::SHARED;
+        }
         let write = match self.func.as_intrinsic(inst) {
             _ if is_ordered => None,
             Some(IntrinsicOp::StoreDeref) => {
@@ -227,8 +227,8 @@ impl Walk<'_, '_> {
     /// Whether all of a write is needless. If only some components are, it loses those.
     fn is_overwritten(&mut self, inst: Inst, path: Path, mask: u16) -> bool {
         let (aliases, span) = (&self.aliases, self.func.span(inst));
-        if self.removes_unread
-            && aliases.modes(path) == Modes::FUNCTION_TEMP
+        if self.transient.contains(aliases.modes(path))
+            && !self.func.index(inst, idx::ACCESS).contains(Access::COHERENT)
             && aliases.variable(path).is_some()
             && self.reads.touched(aliases, path, 0).is_none()
         {
