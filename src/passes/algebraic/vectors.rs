@@ -52,8 +52,34 @@ pub(super) fn simplify(
     let alu = func.alu_inst(inst)?;
     match op {
         Fdot2 | Fdot3 | Fdot4 => shorten_dot(func, &alu, needs(func)),
+        BallIequal2 | BallIequal3 | BallIequal4 => fuse_comparison(func, &alu, 1, [Ieq, Feq]),
+        BanyInequal2 | BanyInequal3 | BanyInequal4 => fuse_comparison(func, &alu, 0, [Ine, Fneu]),
         _ => cancel_packing(func, &alu).or_else(|| split_packing(func, &alu)),
     }
+}
+
+/// GLSL's `all(equal(a, b))` comes as a vector of tests that is compared with `true`, and
+/// `any(notEqual(a, b))` as one that is compared with `false`.
+fn fuse_comparison(
+    func: &mut Function,
+    alu: &AluInst,
+    constant: u64,
+    [of_integers, of_floats]: [AluOp; 2],
+) -> Option<&'static str> {
+    use AluOp::*;
+    let [a, b] = [0, 1].map(|side| look_through(func, alu.srcs()[side]));
+    let (tests, _) =
+        [(a, b), (b, a)].into_iter().find(|it| func.const_scalar(it.1) == Some(constant))?;
+    let test = func.as_alu(tests.value)?;
+    let op = match test.op {
+        op if op == of_integers => alu.op,
+        op if op != of_floats => return None,
+        Feq => [BallFequal2, BallFequal3, BallFequal4][usize::from(tests.swizzle.len()) - 2],
+        _ => [BanyFnequal2, BanyFnequal3, BanyFnequal4][usize::from(tests.swizzle.len()) - 2],
+    };
+    let operands = [0, 1].map(|side| func.srcs(tests.value)[side].swizzled(tests.swizzle));
+    redefine(func, alu.inst, op, test.flags.float_controls(), &operands);
+    Some("the vectors are compared as a whole")
 }
 
 fn cancel_packing(func: &mut Function, alu: &AluInst) -> Option<&'static str> {

@@ -152,7 +152,7 @@ impl<'a, 't> Resolver<'a, 't> {
                 self.variables.push((name, node));
                 return Ok(node);
             }
-            Expr::Operator(op, ref operands) => (op, operands),
+            Expr::Operator(..) => unreachable!("the grammar has no operators in patterns"),
             Expr::Call(word, ref operands) => match self.callee(word, operands)? {
                 NodeKind::Op(op) => (op, operands),
                 _ => {
@@ -213,7 +213,7 @@ impl<'a, 't> Resolver<'a, 't> {
                 });
             }
             Expr::Constant(name) | Expr::Bind(name, _) => {
-                let error = Diagnostic::error("`#` and `@` belong in the pattern").at(span);
+                let error = Diagnostic::error("`#` belongs in the pattern").at(span);
                 return Err(error.help(format!("write just `{name}` here")));
             }
             Expr::Literal(literal) => return Ok(self.push(NodeKind::Literal(literal), true, span)),

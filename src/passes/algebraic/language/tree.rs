@@ -1,5 +1,7 @@
 //! A rule file as it was written.
 
+use std::ops::Range;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
@@ -30,12 +32,6 @@ pub enum Expr<'t> {
     Bind(&'t str, ExprId),
     /// `expr:32`.
     Sized(ExprId, u64),
-}
-
-impl Expr<'_> {
-    pub fn operator(op: AluOp, operands: &[ExprId]) -> Self {
-        Self::Operator(op, operands.into())
-    }
 }
 
 pub struct WrittenRule<'t> {
@@ -69,10 +65,14 @@ impl<'t> Tree<'t> {
         self.exprs.push((expr, span))
     }
 
+    pub fn operator(&mut self, op: AluOp, operands: &[ExprId], range: Range<usize>) -> ExprId {
+        self.add(Expr::Operator(op, List::from_slice(operands)), range.into())
+    }
+
     pub fn negation(&self, operand: ExprId) -> Expr<'t> {
         match self.exprs[operand].0 {
             Expr::Literal(literal) => Expr::Literal(literal.negated()),
-            _ => Expr::operator(AluOp::Ineg, &[operand]),
+            _ => Expr::Operator(AluOp::Ineg, List::from_elem(operand, 1)),
         }
     }
 
