@@ -12,6 +12,7 @@ mod isa;
 mod lit;
 mod llvm;
 mod print;
+mod properties;
 mod report;
 mod support;
 mod syntax;

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::address::{Address, Addresses};
 use super::derefs::{Lowered, copy_error, finish, remove_dead_derefs};
 use super::lower_vars_to_explicit_types::{ARRANGED, arrange, chosen_modes, memory_size};
-use super::pointer_uses::{Need, is_opaque, need, origin};
+use super::pointer_uses::{Need, is_opaque, need, origins};
 use crate::diag::Diagnostic;
 use crate::ir::{
     Builder, Deref, Function, Globals, Inst, LayoutRule, Progress, Shader, Shape, Src, Use, Value,
@@ -77,9 +77,12 @@ impl Lowering<'_> {
     fn function(&mut self, func: &mut Function) -> Lowered<Progress> {
         self.addresses.forget_derefs();
         let (mut pointers, mut accesses) = (Vec::new(), Vec::new());
+        let origins = origins(func);
+        let is_pinned =
+            |deref| origins[deref].expand().is_some_and(|var| self.pinned.contains(&var));
         for user in func.all_insts() {
             for (position, src) in func.srcs(user).iter().enumerate() {
-                if !self.is_lowered(func, src.value)? {
+                if !self.is_lowered(func, src.value)? || is_pinned(src.value) {
                     continue;
                 }
                 match need(func, Use { user, position }) {
@@ -106,7 +109,7 @@ impl Lowering<'_> {
         Ok((remove_dead_derefs(func, self.modes) + pointers.len() + accesses.len() > 0).into())
     }
 
-    /// Whether `value` is a deref that gets an address.
+    /// Whether `value` is a deref of memory that is being lowered.
     fn is_lowered(&self, func: &Function, value: Value) -> Lowered<bool> {
         let Some(deref) = func.as_deref(value).filter(|it| it.modes.intersects(self.modes)) else {
             return Ok(false);
@@ -119,8 +122,7 @@ impl Lowering<'_> {
                 .at(func.span(value))
                 .note("an address needs one"));
         }
-        let is_pinned = || origin(func, value).is_some_and(|var| self.pinned.contains(&var));
-        Ok(!is_opaque(self.globals, deref.ty) && (self.pinned.is_empty() || !is_pinned()))
+        Ok(!is_opaque(self.globals, deref.ty))
     }
 
     fn pass_address(&mut self, func: &mut Function, each: Use) -> Lowered<()> {

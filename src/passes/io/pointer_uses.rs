@@ -1,5 +1,7 @@
 //! Which derefs can become addresses, judged by the instructions that use them.
 
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashSet;
 
 use super::derefs::{Lowered, is_deref_in};
@@ -58,9 +60,10 @@ impl Usage {
         let mut usage = Self::default();
         let mut escapes = Vec::new();
         for (_, func) in shader.functions.iter() {
+            let origins = origins(func);
             for inst in func.all_insts() {
                 if is_deref_in(func, inst, modes) {
-                    usage.note_deref(func, inst, &mut escapes)?;
+                    usage.note_deref(func, inst, origins[inst].expand(), &mut escapes)?;
                 } else if let Some(op) = func.as_intrinsic(inst)
                     && let Effect::Load(Place::Fixed(memory))
                     | Effect::Store(Place::Fixed(memory))
@@ -89,9 +92,9 @@ impl Usage {
         &mut self,
         func: &Function,
         deref: Inst,
+        root: Option<Var>,
         escapes: &mut Vec<(Var, Span)>,
     ) -> Lowered<()> {
-        let root = origin(func, deref);
         self.used.extend(root);
         for each in func.uses(deref) {
             let is_copy = func.as_intrinsic(each.user) == Some(IntrinsicOp::CopyDeref);
@@ -115,14 +118,17 @@ fn through_pointer(span: Span) -> Diagnostic {
         .help("run `inline-functions`, `opt-copy-prop` and `opt-deref` first")
 }
 
-/// The variable that a path starts at, even if it has casts.
-pub(super) fn origin(func: &Function, mut deref: Inst) -> Option<Var> {
-    loop {
-        match func.as_deref(deref)?.kind {
-            DerefKind::Var(var) => return Some(var),
-            _ => deref = func.src(deref, 0),
+/// The variable that each deref's path starts at, even if it has casts.
+pub(super) fn origins(func: &Function) -> SecondaryMap<Inst, PackedOption<Var>> {
+    let mut origins = SecondaryMap::with_capacity(func.inst_capacity());
+    for inst in func.all_insts() {
+        match func.as_deref(inst).map(|deref| deref.kind) {
+            Some(DerefKind::Var(var)) => origins[inst] = var.into(),
+            Some(_) => origins[inst] = origins[func.src(inst, 0)],
+            None => {}
         }
     }
+    origins
 }
 
 pub(super) fn is_opaque(globals: &Globals, ty: Type) -> bool {
