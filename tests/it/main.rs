@@ -8,6 +8,7 @@ mod driver;
 mod emulator;
 mod filecheck;
 mod filecheck_differential;
+mod flow;
 mod isa;
 mod lit;
 mod llvm;
