@@ -331,7 +331,7 @@ fn is_copy(op: AluOp, bits: u8, operands: &[Option<Constant>]) -> bool {
         }
         AluOp::Imul => either_is(1),
         AluOp::Iand => either_is(crate::num::mask(bits)),
-        AluOp::Bcsel => is(&operands[0], 0) || is(&operands[0], 1),
+        AluOp::Bcsel => operands[0].is_some(),
         _ => false,
     }
 }

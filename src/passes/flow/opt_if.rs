@@ -1,15 +1,16 @@
 //! Simplifies ifs that have to stay: uses what their conditions tell, joins neighbours that test
-//! the same thing, and does once after an if what both arms end by doing.
+//! the same thing, and does once outside an if what both arms start or end by doing.
 
 use super::conditions::{claim, negated, oriented};
-use super::known_conditions;
-use super::speculation::can_speculate;
+use super::speculation::{can_speculate, is_expensive};
 use super::surgery::{self, Insts, incoming, insert_phi, is_same, phis_of};
+use super::{hoisting, known_conditions};
 use crate::analysis::{loops, structure};
 use crate::ir::{
-    Block, Function, Globals, If, Inst, InstKind, Node, Progress, Shape, Src, Types, Use, Value,
+    Block, Function, Globals, If, Inst, InstKind, MAX_NESTING, Node, Progress, Shape, Src, Types,
+    Use, Value,
 };
-use crate::ops::Effect;
+use crate::ops::{AluOp, Effect};
 use crate::passes::{Context, Pass};
 
 /// A run of ifs on one condition is joined in stretches, as each step visits all their phis.
@@ -17,7 +18,7 @@ const MAX_JOINED_PHIS: usize = 64;
 
 pub const PASS: Pass = Pass::function("opt-if", "Simplifies ifs and uses their conditions", run)
     .differences(
-        "It also knows a condition after an if that jumps, and sinks what both arms end with. \
+        "It also knows a condition after an if that jumps, and shares what both arms start or end with. \
          It never negates a condition to fill the first arm, and leaves loops to `opt-loop`.",
     );
 
@@ -37,6 +38,7 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
         }
         count("negations removed", remove_negation(func, node).into());
         let Some(branch) = func.as_if(node) else { continue };
+        count("loads hoisted", hoisting::hoist_loads(func, node, branch));
         let ends = branch.arms().map(|arm| func.last_block(arm));
         if ends.iter().all(|&end| func.jump_of(end).is_none()) {
             count("phis replaced by the condition", replace_flag_phis(func, node, branch, ends));
@@ -44,6 +46,7 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
             while join_next(func, &globals.types, node, branch) {
                 count("ifs joined", 1);
             }
+            count("ifs nested", nest_next(func, node, branch).into());
         }
     }
     progress
@@ -112,10 +115,11 @@ fn sink_alu(func: &mut Function, node: Node, ends: [Block; 2]) -> usize {
             && !func.is_convergent(a)
             && is_own(a, ends[0])
             && is_own(b, ends[1]);
-        // Two different constants are worth more to folding than one operation saved.
+        // Multiplying and dividing by a constant are cheaper than by a phi.
+        let needs_constant = func.alu_op(a).is_some_and(|op| op == AluOp::Imul || is_expensive(op));
         let fits = |&position: &usize| {
             let is_constant = |inst| func.constant(func.src(inst, position)).is_some();
-            !(is_constant(a) && is_constant(b))
+            !(needs_constant && (is_constant(a) || is_constant(b)))
                 && is_sinkable(func, [a, b], position, func.components(phi))
         };
         if let Some(position) = (0..func.srcs(a).len()).filter(|_| is_pair).find(fits) {
@@ -233,5 +237,40 @@ fn join_next(func: &mut Function, types: &Types, node: Node, first: If) -> bool 
         }
     }
     surgery::delete_node(func, next);
+    true
+}
+
+/// Turns `if a { b = … } if phi(b, false) { X }`, as `a && b` leaves it, into nested ifs.
+fn nest_next(func: &mut Function, node: Node, first: If) -> bool {
+    let between = func.block_after(node);
+    let Some(next) = func.node_after(between) else { return false };
+    let Some(second) = func.as_if(next) else { return false };
+    let flag = func.condition(second);
+    let others = || func.insts(between).filter(|&inst| inst != flag);
+    if func.first_inst(between) != Some(flag)
+        || !func.is_phi(flag)
+        || func.srcs(flag).len() != 2
+        || func.only_use(flag).is_none()
+        || !others().all(|inst| surgery::is_immediate(func, inst))
+        || func.phis(func.block_after(next)).next().is_some()
+    {
+        return false;
+    }
+    let skips = |arm| {
+        let known = func.const_scalar(incoming(func, flag, func.last_block(arm)));
+        known.is_some_and(|bits| func.is_empty_region(second.arm(bits != 0)))
+    };
+    let Some(side) = [true, false].into_iter().find(|&side| skips(first.arm(!side))) else {
+        return false;
+    };
+    let height = second.arms().map(|arm| structure::height(func, arm));
+    if structure::depth(func, between) + 2 + height[0].max(height[1]) > MAX_NESTING {
+        return false;
+    }
+    let (immediates, end): (Insts, _) = (others().collect(), func.last_block(first.arm(side)));
+    surgery::move_all(func, &immediates, func.end_of(func.block_before(node)));
+    func.replace(flag, incoming(func, flag, end));
+    let code = func.extract_node(next);
+    func.insert_fragment(code, func.end_of(end));
     true
 }

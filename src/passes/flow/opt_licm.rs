@@ -1,16 +1,23 @@
 //! Moves what is the same in every iteration of a loop to just before it.
 //!
 //! An instruction that may fault moves only from the start of the loop, where it would run anyway.
+//! So does a load of memory that nothing in the loop can change.
 
+use rustc_hash::FxHashMap;
+
+use super::hoisting::is_plain_load;
 use super::speculation::{Hazard, hazard};
 use super::surgery;
 use crate::analysis::{Cfg, structure};
-use crate::ir::{Block, Function, Globals, Inst, Node, Progress, Region, Types};
+use crate::ir::{Block, Function, Globals, Inst, Node, Progress, Region, Src, Types};
+use crate::ops::Modes;
+use crate::passes::memory::{Effects, aliasing_modes};
 use crate::passes::{Context, Pass};
 
 pub const PASS: Pass = Pass::function("opt-licm", "Moves invariant code out of loops", run)
     .differences(
         "What cannot fault moves from anywhere in a loop, through all its levels at once. \
+         Loads of memory that the loop does not write move too. \
          A constant moves only with an instruction that uses it.",
     );
 
@@ -19,7 +26,14 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
         return Progress::Unchanged;
     }
     let cfg = Cfg::new(func);
-    let mut walk = Walk { func, types: &globals.types, cfg, loops: Vec::new(), moved: 0 };
+    let mut walk = Walk {
+        func,
+        types: &globals.types,
+        cfg,
+        loops: Vec::new(),
+        changing: FxHashMap::default(),
+        moved: 0,
+    };
     walk.region(walk.func.body(), false);
     cx.count("instructions hoisted", walk.moved);
     (walk.moved > 0).into()
@@ -31,6 +45,8 @@ struct Walk<'f> {
     cfg: Cfg,
     /// The loops around the block in hand, from the outermost.
     loops: Vec<Node>,
+    /// The memory that may change while each loop runs.
+    changing: FxHashMap<Node, Modes>,
     moved: usize,
 }
 
@@ -62,6 +78,9 @@ impl Walk<'_> {
                 _ if surgery::is_immediate(self.func, inst) => continue,
                 None => 0,
                 Some(Hazard::Fault) if is_certain => self.loops.len() - 1,
+                Some(Hazard::Changing) if is_certain && self.is_steady_load(inst) => {
+                    self.loops.len() - 1
+                }
                 Some(hazard) => {
                     is_certain &= hazard != Hazard::Effect;
                     continue;
@@ -74,6 +93,23 @@ impl Walk<'_> {
                 self.hoist(inst, level);
             }
         }
+    }
+
+    fn is_steady_load(&mut self, inst: Inst) -> bool {
+        let (func, Some(&node)) = (&*self.func, self.loops.last()) else { return false };
+        let is_fixed = |src: &Src| {
+            surgery::is_immediate(func, src.value) || self.level(src.value) < self.loops.len()
+        };
+        if !is_plain_load(func, inst) || !func.srcs(inst).iter().all(is_fixed) {
+            return false;
+        }
+        let changing = *self.changing.entry(node).or_insert_with(|| {
+            let insts = func.blocks_in_node(node).flat_map(|block| func.insts(block));
+            let clobbers = insts.filter_map(|inst| Some(Effects::of(func, inst)?.clobbers()));
+            // Shaders do wait on shared memory without a barrier.
+            aliasing_modes(clobbers.fold(Modes::SHARED, Modes::union))
+        });
+        Effects::of(func, inst).is_some_and(|effects| !effects.reads().intersects(changing))
     }
 
     /// How many of the loops are around `value` too.

@@ -2,21 +2,32 @@
 //! `if condition { break }` with the rest of the body after it.
 
 use super::conditions::{is_free_to_negate, oriented};
+use super::convert_to_lcssa::close_loop;
 use super::exits::Exits;
 use super::first_iteration;
 use super::opt_dead_cf::remove_unreachable;
 use super::speculation::can_speculate;
-use super::surgery::{self, incoming, insert_phi, is_immediate, is_same, phis_of};
+use super::surgery::{
+    self, Insts, incoming, insert_phi, is_immediate, is_same, phis_of, position_in,
+};
 use crate::analysis::loops::{SimpleLoop, cost};
 use crate::analysis::structure::{falls_through, final_jump};
-use crate::ir::{Builder, Function, Globals, If, Jump, Loop, Node, Progress, Types};
-use crate::passes::{Context, Pass};
+use crate::ir::{
+    Block, Builder, Function, Globals, Header, If, Jump, Loop, Node, Progress, Src, Types, Use,
+};
+use crate::passes::{Context, OptionKind, Pass, PassOption};
 
 /// The most scalar operations that run once more so that two exits can be one.
 const MAX_SPECULATED: usize = 4;
 
 pub const PASS: Pass = Pass::function("opt-loop", "Simplifies the jumps and tests in loops", run)
     .aliases(&["opt_trivial_continues"])
+    .options(&[PassOption {
+        name: "test-at-end",
+        kind: OptionKind::Flag,
+        default: "false",
+        help: "Move a counter's test to the end of a loop whose first iteration passes it",
+    }])
     .differences(
         "It never copies code, so it does not peel a loop's first break. It removes continues \
          wherever that needs no flag, and tests for the first iteration.",
@@ -26,6 +37,7 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
     if func.loops_inside_out().next().is_none() {
         return Progress::Unchanged;
     }
+    let tests_at_end = cx.options.flag("test-at-end");
     let mut progress = remove_unreachable(func);
     let mut count = |what, amount: usize| {
         cx.count(what, amount);
@@ -49,6 +61,9 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
     }
     for (node, branch) in ifs {
         count("breaks merged", merge_with_next_exit(func, &globals.types, node, branch).into());
+    }
+    for (node, _) in func.loops_inside_out().filter(|_| tests_at_end).collect::<Vec<_>>() {
+        count("tests moved to the end", test_at_end(func, &globals.header, node).into());
     }
     progress
 }
@@ -163,4 +178,56 @@ fn merge_with_next_exit(func: &mut Function, types: &Types, node: Node, first: I
         surgery::fold_if(func, node, !first_side);
     }
     is_mergeable
+}
+
+/// Moves a counter's test from the top of the loop to the end, if the first iteration passes it.
+/// The body then starts with code that is sure to run, but no longer has the test's outcome.
+fn test_at_end(func: &mut Function, header: &Header, node: Node) -> bool {
+    let Some((simple, test, exit)) = passed_test(func, header, node) else { return false };
+    close_loop(func, node);
+    let (top, branch) = (simple.header(func), func.as_if(test).expect("an if"));
+    let condition = func.condition(branch);
+    let results = func.phis(func.block_after(node)).map(|phi| (phi, position_in(func, phi, exit)));
+    let operands = (0..func.srcs(condition).len()).map(|position| (condition, position));
+    for (user, position) in results.chain(operands).collect::<Vec<_>>() {
+        if let Some([_, next]) = simple.carried(func, func.src(user, position)) {
+            func.set_use(Use { user, position }, next);
+        }
+    }
+    let immediates: Insts = func.insts(top).filter(|&inst| is_immediate(func, inst)).collect();
+    surgery::move_all(func, &immediates, func.end_of(simple.preheader(func)));
+    let code = func.extract_node(test);
+    func.move_inst(condition, func.end_of(simple.latch(func)));
+    func.insert_fragment(code, func.end_of(simple.latch(func)));
+    true
+}
+
+/// The if at the top of a loop that breaks on a comparison of counters, and the block that breaks.
+fn passed_test(func: &Function, header: &Header, node: Node) -> Option<(SimpleLoop, Node, Block)> {
+    let body = func.as_loop(node)?.body;
+    let (top, latch) = (func.first_block(body), func.last_block(body));
+    let test = func.node_after(top)?;
+    let branch = func.as_if(test)?;
+    let (side, condition) = (exit_side(func, branch)?, func.condition(branch));
+    let is_free = |inst| func.is_phi(inst) || is_immediate(func, inst);
+    let last_if = func.node_before(latch).and_then(|last| func.as_if(last));
+    let ends_in_test = func.insts(latch).all(is_free)
+        && last_if.is_some_and(|last| last.arms().iter().any(|&arm| !falls_through(func, arm)));
+    if ends_in_test
+        || !func.insts(top).filter(|&inst| !is_free(inst)).eq([condition])
+        || func.only_use(condition).is_none()
+        || func.phis(func.block_after(test)).next().is_some()
+    {
+        return None;
+    }
+    let simple = SimpleLoop::new(func, node)?;
+    let first = |&src: &Src| {
+        let value = simple.carried(func, src.value).map_or(src.value, |[initial, _]| initial);
+        func.const_scalar(Src { value, ..src })
+    };
+    let [left, right] = func.srcs(condition) else { return None };
+    let op = func.alu_op(condition).filter(|_| func.width(*left) == 1)?;
+    let operands = [first(left)?, first(right)?];
+    let outcome = op.evaluate_scalar(func.bits(left.value), header.float_modes(), &operands)?;
+    ((outcome != 0) != side).then(|| (simple, test, func.last_block(branch.arm(side))))
 }
