@@ -15,6 +15,9 @@ use crate::ir::{
 use crate::num::FloatModes;
 use crate::ops::AluOp;
 
+/// How many ifs around a break, and operations behind a condition, a quick look takes in.
+const MAX_LOOK_BACK: usize = 5;
+
 /// A loop that repeats only by running off the end of its body.
 #[derive(Clone, Copy, Debug)]
 pub struct SimpleLoop {
@@ -43,10 +46,31 @@ impl SimpleLoop {
         func.last_block(self.body)
     }
 
-    /// Whether a phi of the header starts as a constant, as any counter does.
+    /// Whether constants may decide an if around one of its breaks. This is much quicker than
+    /// counting.
     pub fn may_be_counted(self, func: &Function) -> bool {
-        let mut carried = func.phis(self.header(func)).filter_map(|phi| self.carried(func, phi));
-        carried.any(|[initial, _]| func.constant(initial).is_some())
+        structure::breaks(func, self.node).into_iter().any(|jump| {
+            let around = func.ancestors(func.block_of(jump)).take_while(|&node| node != self.node);
+            let mut ifs = around.take(MAX_LOOK_BACK).filter_map(|node| func.as_if(node));
+            ifs.any(|branch| self.may_be_known(func, func.condition(branch), MAX_LOOK_BACK))
+        })
+    }
+
+    fn may_be_known(self, func: &Function, value: Value, depth: usize) -> bool {
+        let mut srcs = func.srcs(value).iter();
+        let is_known = |src: &Src| depth == 0 || self.may_be_known(func, src.value, depth - 1);
+        match func.kind(value) {
+            InstKind::Const => true,
+            InstKind::Phi => match self.carried(func, value) {
+                Some([initial, _]) => func.constant(initial).is_some(),
+                None => structure::is_inside(func, func.block_of(value), self.node),
+            },
+            InstKind::Alu(_) if func.bits(value) == 1 && func.bits(func.src(value, 0)) == 1 => {
+                srcs.any(is_known)
+            }
+            InstKind::Alu(_) => srcs.all(is_known),
+            _ => false,
+        }
     }
 
     /// What a phi of the header is in the first iteration, and what it takes for the next.
