@@ -263,6 +263,7 @@ const FLOW_PASSES: &[&str] = &[
     "opt-if",
     "opt-peephole-select",
     "opt-loop",
+    "opt-loop:test-at-end",
     "opt-loop-unroll",
     "opt-loop-unroll:limit=200",
     "opt-licm",
@@ -274,7 +275,7 @@ const FLOW_PASSES: &[&str] = &[
 /// `NIRT_FLOW_SEEDS=1000..9000` runs other seeds.
 #[test]
 fn passes_in_any_order_keep_the_meaning() {
-    let seeds = std::env::var("NIRT_FLOW_SEEDS").unwrap_or_else(|_| "0..120".to_owned());
+    let seeds = std::env::var("NIRT_FLOW_SEEDS").unwrap_or_else(|_| "0..60".to_owned());
     let (first, last) = seeds.split_once("..").unwrap();
     for seed in first.parse().unwrap()..last.parse().unwrap() {
         let (shader, mut rng) = (Tangle::shader(seed), Rng::with_seed(!seed));

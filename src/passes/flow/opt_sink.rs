@@ -103,10 +103,9 @@ impl Places {
     /// The last block in the loop of `home` that dominates every use.
     fn latest(&self, func: &Function, inst: Inst, home: Block) -> Option<Block> {
         let blocks = func.uses(inst).map(|each| func.block_of_use(each));
-        let mut blocks = blocks.filter(|&block| self.cfg.is_reachable(block));
-        let mut target = blocks.next()?;
+        let mut target = blocks.clone().next()?;
         for block in blocks {
-            if target == home || block == home {
+            if target == home || block == home || !self.cfg.is_reachable(block) {
                 return None;
             } else if !self.dominance.dominates(target, block) {
                 target = self.dominance.common_dominator(&self.cfg, target, block);
