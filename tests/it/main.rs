@@ -1,6 +1,7 @@
 //! Every Rust test, in one binary so that it links once.
 
 mod algebraic;
+mod amd;
 mod bless;
 mod debug;
 mod docs;

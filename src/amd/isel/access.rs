@@ -103,12 +103,20 @@ impl Selector<'_> {
         if shape.bits == 1 {
             return Err(self.unsupported("a load of a 1-bit value"));
         }
-        let (at, size) = (self.location(inst, op)?, u32::from(shape.bits / 8));
+        let size = u32::from(shape.bits / 8);
         let bytes = size * u32::from(shape.components);
         let is_push_constant = op == IntrinsicOp::LoadPushConstant;
-        let (held, skipped) = match self.load_uniformly(at, bytes, is_push_constant) {
-            Some((words, skipped)) => (words.into_iter().map(|word| (word, 4)).collect(), skipped),
-            None => (self.load_bytes(at, bytes), 0),
+        let as_held = |(words, skipped): (Words, u32)| {
+            (words.into_iter().map(|word| (word, 4)).collect(), skipped)
+        };
+        let (held, skipped) = match is_push_constant.then(|| self.passed_in(inst, bytes)).flatten()
+        {
+            Some(inline) => as_held(inline),
+            None => {
+                let at = self.location(inst, op)?;
+                let uniform = self.load_uniformly(at, bytes, is_push_constant);
+                uniform.map_or_else(|| (self.load_bytes(at, bytes), 0), as_held)
+            }
         };
         let unit = size.min(4);
         let words: Words = (0..bytes / unit)
@@ -116,6 +124,13 @@ impl Selector<'_> {
             .collect();
         self.define(inst, &words);
         Ok(())
+    }
+
+    /// The arguments that hold a push constant, and how many of their bytes come before it.
+    fn passed_in(&mut self, load: Inst, bytes: u32) -> Option<(Words, u32)> {
+        let offset = self.word(self.func.src(load, 0)).constant()?;
+        let place = offset.wrapping_add_signed(self.func.index(load, idx::BASE));
+        Some((self.inline_push_constants(place / 4, (place % 4 + bytes).div_ceil(4))?, place % 4))
     }
 
     /// Loads the words around the bytes into SGPRs, and tells how many bytes come before them.
@@ -131,9 +146,7 @@ impl Selector<'_> {
         let place = offset.constant().filter(|_| is_push_constant);
         let skipped = place.or((at.align.0 >= 4).then_some(at.align.1))? % 4;
         let count = (skipped + bytes).div_ceil(4);
-        if let Some(words) = place.and_then(|place| self.inline_push_constants(place / 4, count)) {
-            return Some((words, skipped));
-        }
+
         if offset.is_vgpr() || !at.marks.contains(Marks::CONSTANT) {
             return None;
         }

@@ -44,7 +44,9 @@ impl Selector<'_> {
         let source_bits = self.func.bits(sources[0].value);
         let integer = match source_bits {
             1 => None,
-            64 => self.wide_alu(alu.op, operands[0], operands[1]),
+            64 => self
+                .long_multiply_add(alu.op, sources)
+                .or_else(|| self.wide_alu(alu.op, operands[0], operands[1])),
             _ => self.word_alu(alu.op, source_bits, operands.map(|it| it[0])).map(|it| [it; 2]),
         };
         integer

@@ -97,6 +97,20 @@ impl Selector<'_> {
         }
     }
 
+    /// Adds to `mask` the active lanes in which `source` holds.
+    pub(super) fn add_lanes(&mut self, mask: Reg, source: Src) {
+        let lanes = match self.sole_vector_comparison(source) {
+            // A mutable result is never shared with a comparison that had more lanes active.
+            Some(comparison) => {
+                self.vector_compare(comparison, false);
+                self.last().results[0] = self.mutable_mask();
+                self.last().results[0].into()
+            }
+            None => self.active_lanes(self.word(source)),
+        };
+        self.emit(Inst::new(self.for_masks(OR), &[mask], &[mask.into(), lanes]));
+    }
+
     /// `mask` without its inactive lanes. SCC tells whether any is left.
     pub fn active_lanes(&mut self, mask: Operand) -> Operand {
         self.op(self.for_masks(AND), &[mask, self.exec().into()])

@@ -281,6 +281,7 @@ impl Selector<'_> {
         let idle = self.idle_block(if is_inverted { branch.then_arm } else { branch.else_arm });
         self.declare_phis(after, true);
         if let Some(idle) = idle {
+            self.start_masks_from(idle, after)?;
             self.bypass(idle, after, join)?;
         }
         let (saved, arms) = self.split_lanes(branch, is_inverted);

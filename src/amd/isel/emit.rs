@@ -152,7 +152,8 @@ impl Selector<'_> {
         let tuple = Reg { count: words.len() as u8, ..first };
         let (offset, room) = (temps.offset(first), temps.owner(first.first as usize).count);
         let is_aligned = first.is_vgpr()
-            || u16::from(offset).is_multiple_of(Registers::scalar_alignment(tuple.count));
+            || room.is_power_of_two()
+                && u16::from(offset).is_multiple_of(Registers::scalar_alignment(tuple.count));
         let fits = is_aligned && offset + tuple.count <= room;
         (fits && tuple.words().map(Operand::from).eq(words.iter().copied())).then_some(tuple)
     }

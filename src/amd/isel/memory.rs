@@ -190,45 +190,48 @@ impl Selector<'_> {
     ) {
         let mut inst = Inst::new(opcode, results, &[]);
         (inst.modifiers.options, inst.marks) = (at.options, at.marks);
-        match (at.memory, self.encoding_for(at.memory)) {
-            (Memory::Shared { offset }, _) => {
-                self.address_lds(&mut inst, offset, at.constant, data)
-            }
-            (Memory::Global { base, offset }, _) => {
+        match at.memory {
+            Memory::Shared { offset } => self.address_lds(&mut inst, offset, at.constant, data),
+            Memory::Global { base, offset } => {
                 self.address_global(&mut inst, base, offset, at.constant, data);
             }
-            (Memory::Buffer { descriptor, offset }, _) => {
+            Memory::Buffer { descriptor, offset } => {
                 self.address_buffer(&mut inst, descriptor, offset, at.constant, data);
             }
-            // Scratch memory's address arithmetic does not wrap around.
-            (Memory::Scratch { offset }, encoding) => {
-                let limit = if encoding == Encoding::Buffer {
-                    4095
-                } else {
-                    *self.machine.info().global_offsets.end()
-                };
-                let is_small = self.bound(offset) >> 30 == 0;
-                let (offset, immediate) =
-                    self.split_offset(offset, at.constant, if is_small { limit as u32 } else { 0 });
-                let offset = self.in_vgpr(offset);
-                inst.modifiers.offset = immediate;
-                inst.marks |= Marks::PRIVATE;
-                if encoding == Encoding::Buffer {
-                    let descriptor = self.program.scratch_descriptor().into();
-                    inst.modifiers.options |= Options::OFFEN;
-                    inst.sources.extend(data.iter().copied().chain([
-                        offset,
-                        descriptor,
-                        Operand::ZERO,
-                    ]));
-                } else {
-                    inst.sources.extend(
-                        [offset].into_iter().chain(data.iter().copied()).chain([Operand::Off]),
-                    );
-                }
+            Memory::Scratch { offset } => {
+                self.address_scratch(&mut inst, offset, at.constant, data)
             }
         }
         self.emit(inst);
+    }
+
+    /// Scratch memory's address arithmetic does not wrap around.
+    fn address_scratch(
+        &mut self,
+        inst: &mut Inst,
+        offset: Operand,
+        constant: i64,
+        data: &[Operand],
+    ) {
+        let (info, is_small) = (self.machine.info(), self.bound(offset) >> 30 == 0);
+        let is_buffer = info.scratch_descriptor_format.is_some();
+        let limit = if is_buffer { 4095 } else { *info.global_offsets.end() as u32 };
+        let (offset, immediate) =
+            self.split_offset(offset, constant, if is_small { limit } else { 0 });
+        let needs_address = offset != Operand::ZERO || self.machine.target == Target::Gfx900;
+        let [vector, scalar] = match offset {
+            _ if !needs_address => [Operand::Off; 2],
+            _ if is_buffer || offset.is_vgpr() => [self.in_vgpr(offset), Operand::Off],
+            _ => [Operand::Off, offset],
+        };
+        (inst.modifiers.offset, inst.marks) = (immediate, inst.marks | Marks::PRIVATE);
+        if is_buffer {
+            let descriptor = self.program.scratch_descriptor().into();
+            inst.modifiers.options.set(Options::OFFEN, needs_address);
+            inst.sources.extend(data.iter().copied().chain([vector, descriptor, Operand::ZERO]));
+        } else {
+            inst.sources.extend([vector].into_iter().chain(data.iter().copied()).chain([scalar]));
+        }
     }
 
     fn address_lds(&mut self, inst: &mut Inst, offset: Operand, constant: i64, data: &[Operand]) {

@@ -7,19 +7,19 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Selector, Words};
+use super::{Selected, Selector, Words};
 use crate::amd::mir::{self, BlockId, File, Inst, Op, Operand, Reg};
 use crate::analysis::Divergence;
-use crate::ir::{Block, Function, InstKind, Value};
+use crate::ir::{Block, Function, InstKind, Src, Value};
 use crate::ops::{BaseType, Effect, IntrinsicOp};
 
 #[derive(Clone, Copy)]
 enum Home {
     Phi(Reg),
-    /// `start` is the constant that every lane has until an edge says otherwise.
+    /// `start` is what every lane has until an edge says otherwise.
     Mask {
         mask: Reg,
-        start: Option<u64>,
+        start: Operand,
     },
 }
 
@@ -93,45 +93,65 @@ impl Selector<'_> {
         let is_header = func.node_before(func.block_of(phi)).is_none();
         let mut constants = func.phi_srcs(phi).filter_map(|(_, source)| func.constant(source));
         let start = constants.next().map(|values| values[usize::from(component)].wrapping_neg());
-        let (mask, start) = (self.mutable_mask(), start.filter(|_| !is_header));
-        self.emit(Inst::copy(mask, start.map_or(Operand::Undef, Operand::Const)));
+        let start = start.filter(|_| !is_header).map_or(Operand::Undef, Operand::Const);
+        let mask = self.mutable_mask();
+        self.emit(Inst::copy(mask, start));
         Home::Mask { mask, start }
+    }
+
+    /// Makes the masks of `to` start as what the block `from`, which has no code, gives them.
+    pub(super) fn start_masks_from(&mut self, from: Block, to: Block) -> Selected {
+        let func = self.func;
+        func.insts(from).try_for_each(|inst| self.instruction(inst))?;
+        for (position, source) in self.edge_sources(from, to).into_iter().enumerate() {
+            let first = self.words(source)[0];
+            if let Home::Mask { mask, start } = &mut self.phis.homes[to][position]
+                && *start != first
+            {
+                let copy = Inst::copy(*mask, first);
+                *start = first;
+                self.emit(copy);
+            }
+        }
+        Ok(())
+    }
+
+    /// What the edge gives each component of each phi of `to`.
+    fn edge_sources(&self, from: Block, to: Block) -> SmallVec<[Src; 8]> {
+        let sources = self.func.phis(to).map(|phi| self.phis.source(phi, from));
+        sources
+            .flat_map(|it| (0..self.func.components(it)).map(move |at| it.component(at)))
+            .collect()
     }
 
     /// Whether the edge from `from` has to merge its lanes into a mask of `to`.
     pub(super) fn merges_masks(&self, from: Block, to: Block) -> bool {
-        let func = self.func;
-        let components =
-            func.phis(to).flat_map(|phi| (0..func.components(phi)).map(move |at| (phi, at)));
-        components.zip(&self.phis.homes[to]).any(|((phi, at), home)| {
+        self.edge_sources(from, to).into_iter().zip(&self.phis.homes[to]).any(|(source, home)| {
             let Home::Mask { start, .. } = *home else { return false };
-            let source = self.phis.source(phi, from);
-            let constant = func.const_scalar(source.component(at)).map(u64::wrapping_neg);
-            !func.is_undef(source) && (start.is_none() || constant != start)
+            let constant =
+                self.func.const_scalar(source).map(|bit| Operand::Const(bit.wrapping_neg()));
+            !self.func.is_undef(source.value) && constant != Some(start)
         })
     }
 
     /// Sends the active lanes from the current block to `to`, whose code starts at `target`.
     pub(super) fn follow_edge(&mut self, to: Block, target: BlockId) {
         self.lanes_go(self.current, target);
-        let (func, mut homes) = (self.func, std::mem::take(&mut self.phis.homes[to]));
+        let homes = std::mem::take(&mut self.phis.homes[to]);
         let mut copy = Inst::pseudo(Op::Copy, &[], &[]);
-        let mut masks = SmallVec::<[(Reg, Operand); 4]>::new();
-        let mut remaining = homes.iter_mut();
-        for phi in func.phis(to) {
-            let source = self.phis.source(phi, self.block);
-            for (component, home) in (0..func.components(phi)).zip(&mut remaining) {
-                let words = self.words(source.component(component));
-                match home {
-                    Home::Phi(result) => {
-                        self.add_edge_copy(&mut copy, *result, &words, func.bits(phi))
-                    }
-                    Home::Mask { start, .. } if start.map(Operand::Const) == Some(words[0]) => {}
-                    Home::Mask { mask, .. } => masks.push((*mask, words[0])),
+        for (source, &home) in self.edge_sources(self.block, to).into_iter().zip(&homes) {
+            let words = self.words(source);
+            match home {
+                Home::Phi(result) => {
+                    self.add_edge_copy(&mut copy, result, &words, self.func.bits(source.value))
                 }
+                Home::Mask { start, .. } if start == words[0] => {}
+                Home::Mask { mask, start: Operand::ZERO } if words[0].reg().is_some() => {
+                    self.add_lanes(mask, source)
+                }
+                Home::Mask { mask, .. } => self.merge_mask(mask, words[0]),
             }
         }
-        masks.into_iter().for_each(|(mask, source)| self.merge_mask(mask, source));
         let results = homes.iter().filter_map(|home| match *home {
             Home::Phi(result) => Some(result),
             Home::Mask { .. } => None,

@@ -3,6 +3,7 @@
 use super::Selector;
 use crate::amd::isa::op;
 use crate::amd::mir::Operand;
+use crate::ir::Src;
 use crate::ops::AluOp;
 
 /// The low and the high word.
@@ -45,6 +46,25 @@ impl Selector<'_> {
             false => self.mul_high(a, b),
         };
         [self.mul(a, b), high]
+    }
+
+    /// The sum of a whole product that nothing else uses, and a 64-bit number.
+    pub(super) fn long_multiply_add(&mut self, op: AluOp, sources: &[Src]) -> Option<Halves> {
+        let (AluOp::Iadd, &[left, right]) = (op, sources) else { return None };
+        let (opcode, [a, b], addend) =
+            [(left, right), (right, left)].into_iter().find_map(|(product, addend)| {
+                let (opcode, factors) = match self.producer(product)? {
+                    (AluOp::Umul2x3264, factors) => (op::v_mad_u64_u32, factors),
+                    (AluOp::Imul2x3264, factors) => (op::v_mad_i64_i32, factors),
+                    _ => return None,
+                };
+                let factors = [0, 1].map(|at| self.word(factors[at]));
+                let is_worth_it =
+                    self.func.only_use(product.value).is_some() && !is_scalar(factors, factors);
+                is_worth_it.then_some((opcode, factors, addend))
+            })?;
+        let addend = self.operand(addend);
+        Some(self.op(opcode, &[a, b, addend]).halves())
     }
 
     pub(super) fn mul_wide(&mut self, a: Halves, b: Halves) -> Halves {

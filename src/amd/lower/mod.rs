@@ -28,7 +28,11 @@ const PREPARE: &str = "
     lower-variable-initializers, inline-functions:into=entrypoints, remove-non-entrypoints,
     lower-returns, lower-continue-constructs, lower-legacy-barriers, lower-memory-model,
     lower-global-vars-to-local, opt-copy-prop, opt-deref, split-var-copies, lower-var-copies,
-    lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp+shader_temp+shared,
+    repeat(
+        lower-vars-to-ssa, opt-copy-prop, opt-remove-phis, opt-constant-folding, opt-dce,
+        opt-dead-cf, opt-loop-unroll:limit=1000:max-iterations=64
+    ),
+    remove-dead-variables:modes=function_temp+shader_temp+shared,
     lower-system-values, lower-compute-system-values, lower-explicit-io";
 
 /// Leaves inputs and outputs by location, at offsets that are constant where they can be.

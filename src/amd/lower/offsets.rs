@@ -34,17 +34,22 @@ pub(super) fn fold(func: &mut Function) -> Progress {
     };
     let sums: Vec<Sum> = accesses.iter().map(sum_of).collect();
 
-    // Immediates are unsigned, so each base first moves down to its lowest access.
-    let mut lowest = FxHashMap::<Src, i32>::default();
+    // Immediates are unsigned, so a base with several negative constants moves down to the lowest.
+    let mut negatives = FxHashMap::<Src, [i32; 2]>::default();
     for &Sum { base, constant } in &sums {
         if let (Some(base), near @ -2048..0) = (base, constant as i32) {
-            lowest.entry(base).and_modify(|low| *low = near.min(*low)).or_insert(near);
+            let [lowest, highest] = negatives.entry(base).or_insert([near; 2]);
+            (*lowest, *highest) = (near.min(*lowest), near.max(*highest));
         }
     }
     let mut progress = Progress::Unchanged;
     for (&(inst, position), sum) in accesses.iter().zip(sums) {
-        let Some(base) = sum.base.filter(|_| sum.constant != 0) else { continue };
-        let low = lowest.get(&base).copied().filter(|_| (sum.constant as i32) < 0).unwrap_or(0);
+        let Some(base) = sum.base else { continue };
+        let low = match (sum.constant as i32, negatives.get(&base)) {
+            (1.., _) => 0,
+            (-2048..=-1, Some(&[lowest, highest])) if lowest < highest => lowest,
+            _ => continue,
+        };
         let mut b = func.builder_for(inst);
         let base = b.value(base);
         let start = b.iadd_imm(base, low.into());

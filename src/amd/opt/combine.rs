@@ -3,8 +3,8 @@
 use super::dead_code::{Uses, remove_dead_code};
 use super::extracts::absorb_extract;
 use super::legalize::copies_needed;
-use crate::amd::isa::{FloatMode, Header, Modifiers, Opcode, Options, Target, op};
-use crate::amd::mir::{Inst, Marks, Operand, Program, Temps};
+use crate::amd::isa::{Flags, FloatMode, Header, Modifiers, Opcode, Options, Target, op};
+use crate::amd::mir::{File, Inst, Marks, Operand, Program, Temps};
 
 /// `outer(inner(a, b), c)` is `fused(a, b, c)`. Each outer operation commutes, or is a shift, whose
 /// value stands for its first source here. An inner one may also be its scalar twin.
@@ -105,7 +105,7 @@ pub fn combine(program: &mut Program) {
     let mut combiner =
         Combiner { header: &program.header, temps: &program.temps, uses, is_in_loop: false };
     let mut defined_at = vec![(usize::MAX, 0); program.temps.word_count()];
-    let mut willing_uses = vec![0; defined_at.len()];
+    let (mut willing_uses, mut carries) = (vec![0; defined_at.len()], Vec::new());
     for (id, block) in program.blocks.iter_mut().enumerate() {
         combiner.is_in_loop = block.loop_depth > 0;
         // An operand with several uses is absorbed only if all of them can, so they are counted first.
@@ -135,6 +135,9 @@ pub fn combine(program: &mut Program) {
                     if is_counting {
                         willing_uses[word] += 1;
                     } else {
+                        if fused.is(op::v_add_co_ci_u32) && fused.results.len() == 1 {
+                            carries.push((id, at));
+                        }
                         combiner.uses.add_reads(&fused, 1);
                         combiner
                             .uses
@@ -149,6 +152,10 @@ pub fn combine(program: &mut Program) {
             }
         }
     }
+    for (id, at) in carries {
+        let carry = program.temps.create(File::Scalar, program.machine().wave_size.mask_words());
+        program.blocks[id].insts[at].results.push(carry);
+    }
     remove_dead_code(program);
 }
 
@@ -157,8 +164,7 @@ impl Combiner<'_> {
     fn fuse(&self, outer: &Inst, position: usize, inner: &Inst) -> Option<Inst> {
         let is_usable =
             |inst: &Inst| inst.opcode().is_some() && inst.is_arithmetic() && !inst.reads_result();
-        if !is_usable(outer) && !outer.has(crate::amd::isa::Flags::WRITES_EXEC) || !is_usable(inner)
-        {
+        if !is_usable(outer) && !outer.has(Flags::WRITES_EXEC) || !is_usable(inner) {
             return None;
         }
         let is_plain = |inst: &Inst| inst.modifiers == Modifiers::default();
@@ -201,6 +207,15 @@ impl Combiner<'_> {
             |table: &[[Opcode; 3]]| table.iter().find(|row| row[..2] == pair).map(|row| row[2]);
         let [a, b] = [term(inner, 0), term(inner, 1)];
         let (opcode, terms): (Opcode, &[Term]) = match pair {
+            [op::v_and_b32, op::v_lshrrev_b32] => {
+                let width = other
+                    .operand
+                    .constant()
+                    .and_then(|mask| mask.checked_add(1))
+                    .filter(|it| it.is_power_of_two())?
+                    .ilog2();
+                (op::v_bfe_u32, &[b, a, Operand::word(width).into()])
+            }
             [op::v_and_b32, op::v_not_b32] => (op::v_bfi_b32, &[a, Operand::ZERO.into(), other]),
             [op::v_or_b32, op::v_not_b32] => (op::v_bfi_b32, &[a, other, Operand::ONES.into()]),
             [op::s_add_u32, op::s_lshl_b32] if !outer.marks.contains(Marks::FEEDS_SCC) => (
@@ -223,6 +238,14 @@ impl Combiner<'_> {
         let pair = [outer_opcode, inner_opcode];
         let opcode = match pair {
             [op::v_lshlrev_b32, _] if position == 0 => return None,
+            [op::v_add_nc_u32, op::v_cndmask_b32]
+                if inner.sources[..2] == [Operand::ZERO, Operand::word(1)] =>
+            {
+                let mut fused =
+                    Self::rebuilt(outer, op::v_add_co_ci_u32, &[a, other, term(inner, 2)]);
+                fused.results.extend(outer.results.get(1).copied());
+                return Some(fused);
+            }
             [op::v_add_nc_u32, op::v_bcnt_u32_b32] if b.operand == Operand::ZERO => {
                 return Some(Self::rebuilt(outer, inner_opcode, &[a, other]));
             }

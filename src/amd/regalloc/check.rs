@@ -87,6 +87,7 @@ impl Checker<'_> {
             let is_consecutive =
                 reg.indices().zip(first..).all(|(word, place)| self.places[word] == place);
             let is_aligned = reg.file != File::Scalar
+                || !reg.count.is_power_of_two()
                 || first.is_multiple_of(Registers::scalar_alignment(reg.count).into());
             let mut registers = (first..)
                 .take(reg.count.into())
@@ -142,7 +143,8 @@ impl Checker<'_> {
         for (place, word) in demands.extract_if(.., is_affected).collect::<Vec<_>>() {
             let overwrite =
                 writes.iter().find(|it| it.0.0 == place && it.1 != Some(Operand::Undef));
-            let definition = writes.iter().find(|it| it.0.1 == word);
+            let definition =
+                writes.iter().find(|it| it.0.1 == word && (word != BY_NAME || it.0.0 == place));
             let origin = |write: Option<&((Place, u32), Option<Operand>)>| {
                 write.map(|it| it.1.and_then(Operand::reg).map(|from| self.demand(from)))
             };

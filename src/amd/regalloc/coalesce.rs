@@ -115,7 +115,7 @@ impl Groups {
             return false;
         };
         let fits = offset + u32::from(narrow.count) <= wide.count.into()
-            && offset.is_multiple_of(alignment(narrow));
+            && (offset + self.fixed(wide).unwrap_or(0)).is_multiple_of(alignment(narrow));
         if !fits || self.fixed(narrow).is_some() {
             return false;
         }

@@ -1,0 +1,196 @@
+//! The AMD back end on generated shaders: against the interpreter, and against LLVM's assembler.
+//!
+//! `NIRT_AMD_SEEDS=FIRST..END` runs other seeds than the few that every test run does.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use nirt::amd::isa::{self, Machine};
+use nirt::amd::{Lowered, Step, emu, regalloc};
+use nirt::case::Case;
+use nirt::generate::{Config, Features, Generated, generate};
+use nirt::interp;
+use nirt::ir::Shader;
+use nirt::ops::Dialect;
+use nirt::passes::{OPTIMIZE, Pipeline, Registry, Settings};
+use nirt::syntax;
+
+use crate::llvm;
+use crate::support::{nirt, run};
+
+fn seeds(usual: u64) -> Range<u64> {
+    let Ok(range) = std::env::var("NIRT_AMD_SEEDS") else { return 0..usual };
+    let (first, end) = range.split_once("..").expect("FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+pub fn compile(mut shader: Shader, machine: Machine) -> Result<String, String> {
+    let lowered = Lowered::new(&mut shader, machine, Settings::default());
+    let assembly = lowered.map_err(|errors| errors[0].message.clone())?.assemble(true);
+    let mut text = String::new();
+    assembly.map_err(|error| error.message)?.write(&mut text, None).unwrap();
+    Ok(text)
+}
+
+/// Runs `original` on the interpreter, and the code for `shader` on the emulator.
+fn compare(
+    original: &Shader,
+    shader: Shader,
+    case: &Case,
+    machine: Machine,
+) -> Result<String, String> {
+    let case = Case { subgroup_size: Some(machine.lanes()), ..case.clone() };
+    let wanted = interp::run(original, &case, interp::Settings::default(), None).unwrap();
+    if let Some(fault) = wanted.diagnostics.iter().find(|it| it.is_error()) {
+        return Err(format!("the interpreter says: {}", fault.message));
+    }
+    let text = compile(shader, machine)?;
+    let got = emu::run(&isa::parse(&text).unwrap(), &case).map_err(|error| error.message)?;
+    for (got, wanted) in got.buffers.iter().zip(&wanted.report.buffers) {
+        if let Some(at) = (0..wanted.words.len()).find(|&at| got.words[at] != wanted.words[at]) {
+            let (binding, got, wanted) = (got.binding, got.words[at], wanted.words[at]);
+            return Err(format!("binding {binding}, word {at}: {got:#x}, wanted {wanted:#x}"));
+        }
+    }
+    Ok(text)
+}
+
+/// The seed also picks the machine, the dialect, and whether `-O` runs first.
+#[test]
+fn generated_shaders_give_the_interpreters_results() {
+    let (machines, mut failures) = (Vec::from_iter(Machine::all()), Vec::new());
+    let optimize = Pipeline::builtin(OPTIMIZE, &Registry::standard());
+    for seed in seeds(36) {
+        let (machine, is_optimized) = (machines[seed as usize % machines.len()], seed / 6 % 2 == 1);
+        let dialect = if seed / 12 % 3 == 2 { Dialect::Classic } else { Dialect::Modern };
+        let Generated { shader, case } = generate(seed, &Config { dialect, ..Config::default() });
+        let mut compiled = shader.clone();
+        if is_optimized {
+            let _ = optimize.run(&mut compiled, Settings::default(), &mut []).unwrap();
+        }
+        if let Err(why) = compare(&shader, compiled, &case, machine) {
+            let Machine { target, wave_size } = machine;
+            failures.push(format!(
+                "seed {seed} {dialect:?} {target} {wave_size} -O={is_optimized}: {why}"
+            ));
+        }
+    }
+    assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
+}
+
+pub fn assert_assembles(programs: &[String], machine: Machine) {
+    let Some(mut assembler) = llvm::tool("llvm-mc") else { return };
+    let relabelled =
+        programs.iter().enumerate().map(|(n, text)| text.replace("BB", &format!("P{n}_")));
+    assembler.args(["-triple=amdgcn", "-filetype=null"]);
+    assembler.args([
+        format!("-mcpu={}", machine.target),
+        format!("-mattr=+wavefrontsize{}", machine.wave_size),
+    ]);
+    run(&mut assembler, relabelled.collect::<String>()).success();
+}
+
+#[test]
+fn llvm_assembles_the_code_for_generated_shaders() {
+    let config = Config { features: Features::all(), ..Config::default() };
+    let shaders: Vec<Shader> = seeds(4).map(|seed| generate(seed, &config).shader).collect();
+    for machine in Machine::all() {
+        let programs: Vec<_> =
+            shaders.iter().map(|it| compile(it.clone(), machine).unwrap()).collect();
+        assert_assembles(&programs, machine);
+    }
+}
+
+/// A loop that carries `count` values, uniform ones or not, each of which feeds the next.
+fn crowded_loop(count: usize, is_uniform: bool) -> String {
+    let mut text = String::from(
+        "shader: compute\nworkgroup_size: 40, 1, 1\nimpl main {\nblock b0:
+         32 %zero = load_const (0)\n32 %one = load_const (1)\n32 %three = load_const (3)
+         32 %id = @load_local_invocation_index
+         32 %rounds = @load_push_constant (%zero) (base=0, range=4)
+         32x3 %index = @vulkan_resource_index (%zero) (desc_set=0, binding=0, desc_type=SSBO)
+         32x3 %descriptor = @load_vulkan_descriptor (%index) (desc_type=SSBO)
+         32x2 %buffer = mov %descriptor.xy\n",
+    );
+    let start = if is_uniform { "rounds" } else { "id" };
+    for n in 0..count {
+        writeln!(text, "32 %k{n} = load_const ({})\n32 %s{n} = ixor %{start}, %k{n}", 7 * n + 1)
+            .unwrap();
+    }
+    text += "loop {\nblock b1:\n32 %i = phi b0: %zero, b4: %next\n";
+    (0..count).for_each(|n| writeln!(text, "32 %p{n} = phi b0: %s{n}, b4: %n{n}").unwrap());
+    text += "1 %done = uge %i, %rounds\nif %done {\nblock b2:\nbreak\n} else {\nblock b3:\n}\nblock b4:\n";
+    for n in 0..count {
+        // Every third only rotates, so that the edge's copy has cycles.
+        let operation = if n % 3 == 0 {
+            format!("mov %p{}", (n + 3) % count)
+        } else {
+            format!("iadd %p{n}, %p{}", (n + 1) % count)
+        };
+        writeln!(text, "32 %n{n} = {operation}").unwrap();
+    }
+    text += "32 %next = iadd %i, %one\n}\nblock b5:\n32 %h0 = mov %id\n";
+    for n in 0..count {
+        writeln!(text, "32 %m{n} = imul %h{n}, %three\n32 %h{} = ixor %m{n}, %p{n}", n + 1)
+            .unwrap();
+    }
+    text + &format!(
+        "32 %four = load_const (4)\n32 %offset = imul %id, %four
+         @store_ssbo (%h{count}, %buffer, %offset) (wrmask=x, align_mul=4)\n}}\n"
+    )
+}
+
+#[test]
+fn spilled_values_come_back() {
+    let case = format!(
+        r#"{{"workgroups": [1, 1, 1], "push_constants": [3], "buffers": [{{"set": 0, "binding": 0, "words": {:?}}}]}}"#,
+        [0; 40]
+    );
+    let case: Case = serde_json::from_str(&case).unwrap();
+    for (count, is_uniform, sign) in
+        [(180, true, "v_writelane"), (300, false, "scratch_bytes"), (900, false, "scratch_bytes")]
+    {
+        let shader = syntax::parse(&crowded_loop(count, is_uniform)).unwrap();
+        for machine in Machine::all() {
+            let text = compare(&shader, shader.clone(), &case, machine).unwrap();
+            assert!(text.contains(sign), "{count} values fit on {machine:?}");
+            assert_assembles(&[text], machine);
+        }
+    }
+}
+
+#[test]
+fn the_checker_finds_two_live_values_in_one_register() {
+    let mut shader = syntax::parse(&crowded_loop(6, false)).unwrap();
+    let lowered =
+        Lowered::new(&mut shader, Machine::all().next().unwrap(), Settings::default()).unwrap();
+    let mut program = lowered.compile(Step::Schedule, false).unwrap();
+    let mut places = regalloc::assign(&mut program, true).unwrap().unwrap().places;
+    regalloc::check_assignment(&program, &places).unwrap();
+    let phis = program.blocks.iter().flat_map(|block| &block.phis);
+    let carried: Vec<_> = phis
+        .filter(|phi| phi.result.is_vgpr())
+        .map(|phi| places[phi.result.first as usize])
+        .collect();
+    places.iter_mut().filter(|place| **place == carried[1]).for_each(|place| *place = carried[2]);
+    let error = regalloc::check_assignment(&program, &places).unwrap_err();
+    assert!(error.contains("overwrites"), "{error}");
+}
+
+#[test]
+fn flags_that_cannot_apply_are_usage_errors() {
+    let misuses: [&[&str]; 4] = [
+        &["--emit=asm", "--target=gfx900", "--wave-size=32"],
+        &["--emit=asm", "--stop-after=isel"],
+        &["--stats"],
+        &["--annotate"],
+    ];
+    let outputs = misuses.map(|flags| nirt(flags, ""));
+    assert!(outputs.iter().all(|output| output.code == 2));
+    insta::assert_snapshot!(outputs.map(|output| output.stderr.trim().to_owned()).join("\n"), @r"
+    error: gfx900 has only wave64; wave32 needs gfx1030 or later
+    error: `--stop-after` needs `--emit=mir`
+    error: `--stats` needs `--emit=asm`; `--pass-stats` is for passes
+    error: `--annotate` needs `--emit=asm` or `--emit=mir`
+    ");
+}
