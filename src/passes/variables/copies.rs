@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::derefs::{deref_of, escape, is_copy, remove_access, repeat_step};
 use crate::diag::Diagnostic;
 use crate::ir::{Builder, Deref, DerefKind, Function, Inst, Shape, Type, TypeKind, Types, Var};
-use crate::ops::{Index, IntrinsicOp, Modes, idx};
+use crate::ops::{Access, Index, IntrinsicOp, Modes, idx};
 
 /// The most loads and stores that one copy or initializer becomes.
 pub const MAX_PIECES: u64 = 1 << 16;
@@ -190,7 +190,7 @@ struct Emitter<'a> {
     b: Builder<'a>,
     types: &'a Types,
     pieces: Pieces,
-    access: [crate::ops::Access; 2],
+    access: [Access; 2],
 }
 
 impl Emitter<'_> {

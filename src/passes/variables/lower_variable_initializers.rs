@@ -5,28 +5,37 @@ use super::copies::{Census, MAX_PIECES, Obstacle, Pieces, exposed_locals};
 use super::derefs::deref_of;
 use crate::diag::Diagnostic;
 use crate::ir::{
-    Builder, Changes, Function, Globals, Initializer, Inst, Progress, Shader, Types, Var,
+    Builder, Changes, Function, Globals, Initializer, Inst, Progress, Shader, Type, Types, Var,
 };
-use crate::ops::Modes;
+use crate::ops::{Modes, Stage};
 use crate::passes::{Context, OptionKind, Pass, PassOption};
 
 /// Memory that starts anew for each invocation.
 const OWN: Modes = Modes::TEMP.union(Modes::SHADER_OUT);
 
-pub const PASS: Pass =
-    Pass::shader("lower-variable-initializers", "Turns initializers into stores", run)
-        .differences("An initializer stays if the text does not tell all that it sets.")
-        .options(&[PassOption {
-            name: "modes",
-            kind: OptionKind::Modes(OWN),
-            default: "all",
-            help: "the variables whose initializers are lowered",
-        }])
-        .depends_on(&[Changes::DEREF])
-        .idempotent();
+pub const PASS: Pass = Pass::shader(
+    "lower-variable-initializers",
+    "Turns initializers into stores",
+    run,
+)
+.differences(
+    "An initializer stays if the text does not tell all that it sets, or if it is that of an \
+             output which invocations share, where the stores would race.",
+)
+.options(&[PassOption {
+    name: "modes",
+    kind: OptionKind::Modes(OWN),
+    default: "all",
+    help: "the variables whose initializers are lowered",
+}])
+.depends_on(&[Changes::DEREF])
+.idempotent();
 
 fn run(shader: &mut Shader, cx: &mut Context) -> Result<Progress, Diagnostic> {
-    let modes = cx.options.modes("modes");
+    let mut modes = cx.options.modes("modes");
+    if matches!(shader.globals.stage, Stage::TessCtrl | Stage::Mesh) {
+        modes -= Modes::SHADER_OUT;
+    }
     let is_due = |globals: &Globals, var: Var| {
         let variable = &globals.variables[var];
         variable.initializer.is_some() && modes.contains(variable.mode)
@@ -81,7 +90,7 @@ fn can_lower(globals: &Globals, var: Var, is_private: bool, cx: &mut Context) ->
     is_known
 }
 
-fn is_numeric(types: &Types, ty: crate::ir::Type) -> bool {
+fn is_numeric(types: &Types, ty: Type) -> bool {
     let ty = types.without_arrays(ty);
     types.as_numeric(ty).is_some()
         || types.is_struct(ty) && types.members(ty).iter().all(|it| is_numeric(types, it.ty))

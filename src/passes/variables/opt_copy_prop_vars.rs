@@ -13,7 +13,7 @@ use crate::diag::Diagnostic;
 use crate::ir::{
     Changes, Function, Globals, If, Inst, Node, NodeKind, Progress, Region, Shape, Src, Value,
 };
-use crate::ops::{Access, Index, IntrinsicOp, Modes, idx};
+use crate::ops::{Access, Index, IntrinsicOp, Key, Modes, idx};
 use crate::passes::memory::{
     Aliases, Area, Effects, Journal, Lanes, Path, Scoped, Time, is_ordered_access, name_of,
 };
@@ -166,7 +166,7 @@ impl Walk<'_, '_> {
     }
 
     /// Makes source `position` of a load or a copy read from where its bytes were copied from.
-    fn redirect(&mut self, inst: Inst, position: usize, key: crate::ops::Key<Access>) {
+    fn redirect(&mut self, inst: Inst, position: usize, key: Key<Access>) {
         let old = self.func.src(inst, position);
         let Some(Redirect { deref, copy }) =
             self.copies.redirect(self.func, &mut self.aliases, &self.journal, inst, old)

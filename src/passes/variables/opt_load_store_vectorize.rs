@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::diag::Diagnostic;
 use crate::ir::{Changes, Function, Globals, Inst, Progress, Shape, Src, Swizzle};
-use crate::ops::{Effect, Key, Modes, WriteMask, idx};
+use crate::ops::{Effect, IndexType, Key, Modes, WriteMask, idx};
 use crate::passes::memory::{Address, Aliases, Effects, is_ordered_access, name_of};
 use crate::passes::{Context, OptionKind, Pass, PassOption};
 
@@ -266,7 +266,7 @@ fn merge(func: &mut Function, union: &Union) -> Inst {
 /// Makes the `range` of `merged`, which counts from its index `start`, reach as far as either part.
 fn join_ranges<T>(func: &mut Function, merged: Inst, parts: [(Inst, u8); 2], start: Key<T>)
 where
-    T: crate::ops::IndexType + Into<i64>,
+    T: IndexType + Into<i64>,
 {
     let range = |inst| func.index(inst, idx::RANGE);
     let end = parts.map(|(inst, _)| func.index(inst, start).into() + i64::from(range(inst)));

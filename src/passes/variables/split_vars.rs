@@ -12,8 +12,9 @@ use super::derefs::{deref_of, escape, written_index};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{
     ArrayIndex, Changes, Deref, DerefKind, Function, Globals, Initializer, Inst, Progress, Shader,
-    Type, Types, Var,
+    Type, TypeKind, Types, Var, Variable,
 };
+use crate::num::mask as low_bits;
 use crate::ops::Modes;
 use crate::passes::memory::{Aliases, Step};
 use crate::passes::{Context, OptionKind, Pass, PassOption};
@@ -59,7 +60,7 @@ impl Kind {
         match self {
             Self::Structs => types.is_struct(types.without_arrays(ty)).into(),
             Self::Arrays => {
-                crate::num::mask(std::iter::successors(element(&ty), element).take(64).count() as u8)
+                low_bits(std::iter::successors(element(&ty), element).take(64).count() as u8)
             }
         }
     }
@@ -76,7 +77,7 @@ impl Kind {
         let steps = &func.deref_path(deref)[1..];
         let wildcards =
             (0..64).zip(steps).filter(|it| deref_of(func, *it.1).kind == DerefKind::Wildcard);
-        wildcards.fold(!crate::num::mask(steps.len().min(64) as u8), |mask, it| mask | 1 << it.0)
+        wildcards.fold(!low_bits(steps.len().min(64) as u8), |mask, it| mask | 1 << it.0)
     }
 }
 
@@ -164,7 +165,7 @@ fn can_split(
     kind: Kind,
 ) -> bool {
     let ty = types.without_arrays(deref_of(func, func.src(copy, 0)).ty);
-    (kind == Kind::Structs || types.kind(ty) != crate::ir::TypeKind::Opaque)
+    (kind == Kind::Structs || types.kind(ty) != TypeKind::Opaque)
         && splitter.check(func, copy, kind.pieces(), MAX_COPIED).is_ok()
 }
 
@@ -267,7 +268,7 @@ fn create(func: &mut Function, globals: &mut Globals, cut: &Cut) -> Var {
     });
     let part = globals.create_variable(&name, ty, whole.mode);
     let name = globals.variables[part].name;
-    globals.variables[part] = crate::ir::Variable { name, ty, is_declared: true, ..whole };
+    globals.variables[part] = Variable { name, ty, is_declared: true, ..whole };
     let is_local = globals.variables[part].mode == Modes::FUNCTION_TEMP;
     if is_local { &mut func.locals } else { &mut globals.declared }.push(part);
     part
