@@ -55,7 +55,12 @@ pub(super) fn require_no_initializer(globals: &Globals, var: Var) -> Lowered<()>
     }
     let message = format!("`{}` still has an initializer", globals.variable_name(var));
     let error = Diagnostic::error(message).at(globals.variables[var].span);
-    Err(error.help("run `lower-variable-initializers` first"))
+    Err(match globals.variables[var].mode {
+        mode if (Modes::TEMP | Modes::SHADER_OUT).contains(mode) => {
+            error.help("run `lower-variable-initializers` first")
+        }
+        mode => error.note(format!("no pass turns the initializers of `{mode}` into stores")),
+    })
 }
 
 /// The error for a variable whose locations cannot be counted.
