@@ -7,6 +7,8 @@ use crate::ops::{AluOp, IntrinsicOp};
 
 /// No API has larger subgroups.
 const MAX_SUBGROUP_SIZE: u64 = 128;
+/// Far above any device's limit on a patch's vertices, or on a geometry shader's invocations.
+const MAX_INVOCATION_ID: u64 = 0xffff;
 
 /// What is known of an unsigned integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +134,7 @@ impl Ranges {
             LoadLocalInvocationId => IntRange::between(0, size()? - 1),
             LoadLocalInvocationIndex | LoadSubgroupId => IntRange::between(0, invocations()? - 1),
             LoadNumSubgroups => IntRange::between(1, invocations()?),
+            LoadInvocationId => IntRange::between(0, MAX_INVOCATION_ID),
             LoadSubgroupSize => IntRange::between(1, MAX_SUBGROUP_SIZE),
             LoadSubgroupInvocation => IntRange::between(0, MAX_SUBGROUP_SIZE - 1),
             _ => return None,
