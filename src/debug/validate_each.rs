@@ -21,16 +21,21 @@ struct Snapshot {
     text: String,
     /// The text does not name the constant that indexes an array.
     sources: Vec<Value>,
+    /// Classic text does not show the divergence of blocks and loops.
+    marks: Vec<bool>,
 }
 
 impl Snapshot {
     fn of(shader: &Shader) -> Self {
-        let mut sources = Vec::new();
+        let (mut sources, mut marks) = (Vec::new(), Vec::new());
         for (_, func) in shader.functions.iter() {
             let derefs = func.all_insts().filter(|&inst| func.as_deref(inst).is_some());
             sources.extend(derefs.flat_map(|inst| func.srcs(inst)).map(|src| src.value));
+            marks.push(func.shows_divergence);
+            marks.extend(func.blocks().map(|block| func.is_block_marked_divergent(block)));
+            marks.extend(func.nodes().map(|node| func.is_loop_marked_divergent(node)));
         }
-        Self { text: to_text(shader), sources }
+        Self { text: to_text(shader), sources, marks }
     }
 }
 

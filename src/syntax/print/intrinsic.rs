@@ -4,13 +4,22 @@ use rustc_hash::FxHashMap;
 
 use super::usage::source_type;
 use super::{Printer, write_list};
-use crate::ir::{Globals, Inst, InstKind, Spelling, Var};
+use crate::ir::{Globals, Inst, InstKind, Slots, Spelling, Var, VarFlags};
 use crate::ops::{
     ClassicName, Dialect, Index, IndexContext, IndexKind, IntrinsicOp, Modes, idx, write_decimal,
 };
 
 /// The variable at each mode, location and component.
 pub struct IoNames(FxHashMap<(Modes, u32, u32), Var>);
+
+/// How many locations an input or an output covers, as far as its type tells.
+fn locations(globals: &Globals, var: Var) -> usize {
+    const MAX_LOCATIONS: u32 = 32;
+    let variable = &globals.variables[var];
+    let count = Slots::new(&globals.types).count(globals.type_per_vertex(var)).unwrap_or(1);
+    let count = if variable.flags.contains(VarFlags::COMPACT) { count.div_ceil(4) } else { count };
+    count.clamp(1, MAX_LOCATIONS) as usize
+}
 
 impl IoNames {
     pub fn new(globals: &Globals) -> Self {
@@ -27,8 +36,13 @@ impl IoNames {
             let ty = if is_classic { variable.ty } else { types.without_arrays(variable.ty) };
             let count = types.as_numeric(ty).map_or(0, |each| each.rows * each.columns);
             let first = u32::from(variable.component);
-            for component in if is_uniform { 0..1 } else { first..first + u32::from(count) } {
-                names.entry((variable.mode, place, component)).or_insert(var);
+            let components = if is_uniform { 0..1 } else { first..first + u32::from(count) };
+            // Modern Mesa remembers the name, so it has one for a variable's later locations too.
+            let length = if is_classic || is_uniform { 1 } else { locations(globals, var) };
+            for place in (place..u32::MAX).take(length) {
+                for component in components.clone() {
+                    names.entry((variable.mode, place, component)).or_insert(var);
+                }
             }
         }
         Self(names)

@@ -39,7 +39,12 @@ pub fn source_type(
     match (func.as_intrinsic(inst)?, position) {
         (IntrinsicOp::StoreDeref, 1) => pointee_type(globals, func, inst),
         (IntrinsicOp::StoreOutput, 0) => Some(func.index(inst, idx::SRC_TYPE)?.base),
-        (op, _) => (op.info().offset_src == Some(position)).then_some(BaseType::Int),
+        (op, _) => {
+            let info = op.info();
+            let is_texel =
+                position == 1 && info.srcs.get(1).is_some_and(|src| src.name == "coordinates");
+            (is_texel || info.offset_src == Some(position)).then_some(BaseType::Int)
+        }
     }
 }
 
