@@ -48,7 +48,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(&self, io: &mut Io) -> Outcome {
         let source = io.read_source(&self.file)?;
-        let mut case = self.read_case(io)?;
+        let mut case = io.load_case(self.case.as_deref(), &source)?;
         let mut diagnostics = Vec::new();
         let report =
             self.execute(&source, &mut case, &mut diagnostics, io).unwrap_or_else(|error| {
@@ -63,15 +63,6 @@ impl Arguments {
         Ok(io.report_all(&source, &diagnostics))
     }
 
-    fn read_case(&self, io: &mut Io) -> Result<Case, Failure> {
-        let Some(path) = &self.case else { return Ok(Case::default()) };
-        let source = io.read_source(path)?;
-        Case::parse(&source).map_err(|error| {
-            io.report(&source, &error);
-            Failure::reported()
-        })
-    }
-
     /// There is no report if the shader is not valid.
     fn execute(
         &self,
@@ -80,9 +71,6 @@ impl Arguments {
         diagnostics: &mut Vec<Diagnostic>,
         io: &mut Io,
     ) -> Result<Option<Report>, Diagnostic> {
-        if self.case.is_none() {
-            *case = Case::from_comments(&source.text)?;
-        }
         case.subgroup_size = self.subgroup_size.or(case.subgroup_size);
         case.seed = self.seed.unwrap_or(case.seed);
         if is_assembly(&self.file, source) {
@@ -106,6 +94,23 @@ impl Arguments {
         let finished = interp::run(&shader, case, settings, tracer.as_mut())?;
         diagnostics.extend(finished.diagnostics);
         Ok(Some(finished.report))
+    }
+}
+
+impl Io<'_> {
+    /// Reads the case at `path`, or else the one in the comments of `shader`.
+    pub(super) fn load_case(
+        &mut self,
+        path: Option<&Path>,
+        shader: &Source,
+    ) -> Result<Case, Failure> {
+        let file = path.map(|path| self.read_source(path)).transpose()?;
+        file.as_ref().map_or_else(|| Case::from_comments(&shader.text), Case::parse).map_err(
+            |error| {
+                self.report(file.as_ref().unwrap_or(shader), &error);
+                Failure::reported()
+            },
+        )
     }
 }
 

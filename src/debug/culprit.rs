@@ -1,6 +1,6 @@
 //! Finds the first pass of a pipeline that goes wrong, and the input on which it does.
 
-use super::catch_panic;
+use super::{VerifyEach, catch_panic};
 use crate::diag::Diagnostic;
 use crate::ir::Shader;
 use crate::passes::{Observer, Pipeline, Report, Settings, Step};
@@ -82,12 +82,16 @@ impl Observer for Hunter<'_> {
     }
 
     fn after(&mut self, report: &Report, shader: &Shader) -> Result<(), Vec<Diagnostic>> {
-        let Some((_, _input)) = self.current.as_ref().filter(|_| report.progress.is_changed())
+        let Some((step, input)) = self.current.as_ref().filter(|_| report.progress.is_changed())
         else {
             return Ok(());
         };
         if !validate(shader).is_empty() {
             self.fault = Some(Fault::Invalid);
+        } else if self.hunt.compares_results {
+            let mut verifier = VerifyEach::new(self.hunt.settings.layout);
+            verifier.before(step, input);
+            self.fault = verifier.after(report, shader).err().map(|_| Fault::Miscompile);
         }
         if self.fault.is_some() { Err(Vec::new()) } else { Ok(()) }
     }

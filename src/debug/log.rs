@@ -31,6 +31,7 @@ pub struct Dump {
     /// Without what a logger put before each line.
     pub text: String,
     pub instructions: usize,
+    variables: usize,
     /// A hash of the header lines that say which shader this is.
     identity: u64,
 }
@@ -74,8 +75,25 @@ pub struct LogReader<R> {
     line_number: usize,
     dumps: usize,
     open: Option<OpenDump>,
-    /// The latest dump of each shader with its origin, the most recent last.
-    latest: Vec<(Arc<Dump>, usize)>,
+    /// The shaders that are being compiled, the most recent last.
+    chains: Vec<Chain>,
+}
+
+/// The dumps of one shader so far.
+struct Chain {
+    origin: usize,
+    first_pass: Option<String>,
+    last: Arc<Dump>,
+}
+
+impl Chain {
+    /// A driver may compile one source twice, and Mesa 22.3 gives many shaders the same hash. A
+    /// fresh start shows as the chain's first pass again, with a larger shader.
+    fn goes_on_with(&self, next: &Dump) -> bool {
+        let has_grown =
+            next.variables > self.last.variables || next.instructions > self.last.instructions;
+        next.pass.is_some() && !(next.pass == self.first_pass && has_grown)
+    }
 }
 
 struct OpenDump {
@@ -116,6 +134,7 @@ impl OpenDump {
         } else if self.has_function && !code.is_empty() {
             self.dump.instructions += usize::from(is_instruction(code));
         }
+        self.dump.variables += usize::from(code.starts_with("decl_var "));
         self.depth = self.depth.saturating_sub(code.starts_with('}').into());
         self.depth += usize::from(code.ends_with('{') && !code.starts_with("//"));
         self.dump.text.push_str(line);
@@ -134,7 +153,7 @@ impl<R: BufRead> LogReader<R> {
             line_number: 0,
             dumps: 0,
             open: None,
-            latest: Vec::new(),
+            chains: Vec::new(),
         }
     }
 
@@ -189,14 +208,18 @@ impl<R: BufRead> LogReader<R> {
 
     fn link(&mut self, open: OpenDump) -> LogStep {
         let after = Arc::new(Dump { identity: open.identity.finish(), ..open.dump });
-        let position = self.latest.iter().position(|(dump, _)| dump.identity == after.identity);
-        let earlier = position.map(|at| self.latest.remove(at)).filter(|_| after.pass.is_some());
-        let origin = earlier.as_ref().map_or(after.number, |&(_, origin)| origin);
-        if self.latest.len() == MAX_INTERLEAVED {
-            self.latest.remove(0);
+        let position = self.chains.iter().position(|chain| chain.last.identity == after.identity);
+        let chain =
+            position.map(|at| self.chains.remove(at)).filter(|chain| chain.goes_on_with(&after));
+        let (origin, first_pass, before) = match chain {
+            Some(Chain { origin, first_pass, last }) => (origin, first_pass, Some(last)),
+            None => (after.number, after.pass.clone(), None),
+        };
+        if self.chains.len() == MAX_INTERLEAVED {
+            self.chains.remove(0);
         }
-        self.latest.push((after.clone(), origin));
-        LogStep { before: earlier.map(|(dump, _)| dump), after, origin }
+        self.chains.push(Chain { origin, first_pass, last: after.clone() });
+        LogStep { before, after, origin }
     }
 }
 

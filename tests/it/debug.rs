@@ -31,10 +31,19 @@ fn rename_quietly(func: &mut Function, _: &mut Globals, _: &mut Context) -> Prog
     Progress::Unchanged
 }
 
+/// Swaps the operands of a subtraction.
+fn commute_isub(func: &mut Function, _: &mut Globals, _: &mut Context) -> Progress {
+    func.rewrite_alu(|b, alu| match (alu.op, alu.srcs()) {
+        (AluOp::Isub, &[lhs, rhs]) => Some(b.isub(rhs, lhs)),
+        _ => None,
+    })
+}
+
 const BROKEN: &[&Pass] = &[
     &Pass::function("drop-products", "Leaves their uses behind", drop_products),
     &Pass::function("fear-products", "Panics", fear_products),
     &Pass::function("rename-quietly", "Denies its progress", rename_quietly),
+    &Pass::function("commute-isub", "Miscompiles", commute_isub),
     &Pass::function("boast", "Claims progress", |_, _, _| Progress::Changed),
 ];
 
@@ -105,6 +114,23 @@ fn reduce_keeps_the_fault_and_ignores_the_number_of_threads() {
         assert!(small.lines().count() <= 8, "{small}");
         assert!(nirt(&["-O"], &small).success().contains("= imul "), "{small}");
     }
+}
+
+#[test]
+fn a_miscompile_becomes_a_short_test_that_fails() {
+    let flags = ["-O", "--pass=commute-isub"];
+    let is_miscompiled =
+        |text: &String| nirt(&[flags[0], flags[1], "--verify-each"], text).code == 1;
+    let shader =
+        (0..20).map(|seed| to_text(&generated(seed, Dialect::Modern))).find(is_miscompiled);
+    let test = nirt(&["reduce", "-", flags[0], flags[1], "--as-test"], &shader.unwrap()).success();
+    assert!(test.lines().count() < 25, "{test}");
+    assert!(
+        test.contains("// RUN: nirt --pass=commute-isub --verify-each %s | FileCheck %s\n"),
+        "{test}"
+    );
+    let again = nirt(&[flags[1], "--verify-each"], &test);
+    assert!(again.stderr.contains("`commute-isub`, miscompiles"), "{}", again.stderr);
 }
 
 #[test]

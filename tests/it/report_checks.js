@@ -28,6 +28,14 @@ note("draws few of many rows", all(".row").length < 200 && state.rows.length > 1
 press("d");
 note("after d", texts(".row.current"));
 
+press("j");
+press("j");
+press("j");
+note("last step", chosenStep());
+all(".value").find((node) => node.textContent === "%id").click();
+note("code of a value", texts(".row.marked").some((text) => / [sv]_\w+ /.test(text)));
+for (let step = 0; step < 3; step++) press("k");
+
 press("/");
 document.activeElement.value = "IMG SRC";
 document.activeElement.dispatchEvent(new Event("input"));

@@ -2,6 +2,7 @@
 
 mod compare;
 mod find;
+mod verify;
 
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Read, Write};
@@ -11,9 +12,13 @@ use regex_automata::meta::Regex;
 
 use super::command::parse_pattern;
 use super::io::display_name;
+use super::opt::layout_parser;
 use super::{Exit, Failure, Io, Outcome};
 use crate::debug::{LogReader, LogStep};
-use crate::diag::plural;
+use crate::diag::{one_of, plural};
+use crate::ir::LayoutRule;
+use crate::ops::Stage;
+use verify::Verifier;
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -35,7 +40,7 @@ pub struct Arguments {
     shader: Option<usize>,
     /// Look only at the shaders of this stage, such as `fragment`
     #[arg(long, value_name = "STAGE", value_parser = parse_stage)]
-    stage: Option<crate::ops::Stage>,
+    stage: Option<Stage>,
     /// Show what each pass changed
     #[arg(long, group = "action")]
     diff: bool,
@@ -45,11 +50,19 @@ pub struct Arguments {
     /// Write a web page with each step's diff
     #[arg(long, value_name = "OUT.html", group = "action")]
     report: Option<PathBuf>,
+    /// Run the shader before and after each pass, and exit with 1 if a pass changed its results
+    #[arg(long, group = "action")]
+    verify: bool,
+    /// The invocations in a subgroup [default: what the headers fix, or 32]
+    #[arg(long, value_name = "N", requires = "verify")]
+    subgroup_size: Option<u32>,
+    /// How buffers and push constants are laid out where the text does not say
+    #[arg(long, value_name = "RULE", value_parser = layout_parser(), requires = "verify")]
+    layout: Option<LayoutRule>,
 }
 
-fn parse_stage(text: &str) -> Result<crate::ops::Stage, String> {
-    use crate::ops::Stage;
-    let names = || crate::diag::one_of(Stage::names().map(str::to_ascii_lowercase));
+fn parse_stage(text: &str) -> Result<Stage, String> {
+    let names = || one_of(Stage::names().map(str::to_ascii_lowercase));
     Stage::parse(text).ok_or_else(|| format!("a stage is {}", names()))
 }
 
@@ -91,6 +104,9 @@ impl Arguments {
             find::run(&mut steps, pattern, &mut out)
         } else if let Some(path) = &self.report {
             compare::write_report(&mut steps, &name, path)
+        } else if self.verify {
+            let Self { layout, subgroup_size, .. } = *self;
+            Verifier { log: &name, layout, subgroup_size, color }.run(&mut steps, &mut out)
         } else if self.diff {
             compare::print_diffs(&mut steps, &mut out, color)
         } else if self.shader.is_some() {

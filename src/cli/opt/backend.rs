@@ -66,15 +66,33 @@ impl BackendArguments {
 }
 
 impl Job<'_> {
+    fn lower<'s>(
+        &self,
+        shader: &'s mut Shader,
+        finished: &mut Finished,
+    ) -> Result<Lowered<'s>, Vec<Diagnostic>> {
+        let (backend, settings) = (&self.arguments.backend, self.arguments.passes.settings());
+        let machine = backend.machine(shader);
+        let placement = backend.stage.placement(shader, machine, settings, finished)?;
+        Lowered::placed(shader, machine, placement, settings)
+    }
+
+    /// For the report, whatever is emitted.
+    pub(super) fn annotated_assembly(&self, mut shader: Shader) -> Result<String, Vec<Diagnostic>> {
+        let lowered = self.lower(&mut shader, &mut Finished::default())?;
+        let assembly = lowered.assemble(false).map_err(|error| vec![*error])?;
+        let mut text = String::new();
+        let _ = assembly.write(&mut text, Some(&self.source.text));
+        let _ = write!(text, "{}", assembly.statistics());
+        Ok(text)
+    }
+
     pub(super) fn compile(
         &self,
         shader: &mut Shader,
         finished: &mut Finished,
     ) -> Result<(), Vec<Diagnostic>> {
-        let (backend, settings) = (&self.arguments.backend, self.arguments.passes.settings());
-        let machine = backend.machine(shader);
-        let placement = backend.stage.placement(shader, machine, settings, finished)?;
-        let lowered = Lowered::placed(shader, machine, placement, settings)?;
+        let (backend, lowered) = (&self.arguments.backend, self.lower(shader, finished)?);
         let annotation = backend.annotate.then_some(self.source.text.as_str());
         let (out, verifies) = (&mut finished.output, self.arguments.validate_each);
         match backend.stop_after.or((self.arguments.emit == Emit::Mir).then_some(Step::Isel)) {

@@ -113,6 +113,10 @@ impl Job<'_> {
     }
 
     fn emit(&self, shader: &mut Shader, finished: &mut Finished) -> Result<(), Vec<Diagnostic>> {
+        if let Some(timeline) = &mut finished.timeline {
+            let assembly = self.annotated_assembly(shader.clone());
+            timeline.push_assembly(assembly, shader, self.source);
+        }
         match self.arguments.emit {
             Emit::Nir => {
                 finished.output.reserve(self.part.len().min(1 << 26));

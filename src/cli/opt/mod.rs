@@ -162,10 +162,10 @@ impl Arguments {
 }
 
 /// Threads that can run passes. 0 asks for one for each processor.
-pub(super) fn thread_pool(
-    threads: usize,
-) -> Result<rayon::ThreadPool, rayon::ThreadPoolBuildError> {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()
+pub(super) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Failure> {
+    let built =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    built.map_err(|error| Failure::new(format!("cannot start threads: {error}")))
 }
 
 /// Runs jobs in parallel, and hands over their results in order.

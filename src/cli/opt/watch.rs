@@ -36,7 +36,7 @@ pub struct WatchArguments {
     /// Print how much each pass did
     #[arg(long)]
     pass_stats: bool,
-    /// Write a web page with each pass's diff and remarks
+    /// Write a web page with each pass's diff and remarks, and the assembly
     #[arg(long, value_name = "OUT.html", conflicts_with = "split_input_file")]
     pub report: Option<PathBuf>,
     /// Stop after N runs of passes

@@ -1,10 +1,13 @@
 //! What a reduced shader must still do.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use regex_automata::meta::Regex;
 
+use super::race::Race;
+use crate::case::Case;
 use crate::cli::command::{TestCommand, parse_pattern};
 use crate::cli::opt::PipelineArguments;
 use crate::cli::{Exit, Failure, Io};
@@ -22,6 +25,8 @@ enum Symptom {
     Invalid,
     /// A pass panics
     Panic,
+    /// Running the shader, after any passes, reports the same data race
+    Race,
 }
 
 #[derive(clap::Args)]
@@ -30,6 +35,9 @@ pub struct ConditionArguments {
     /// Keep this
     #[arg(long, value_enum, value_name = "WHAT", group = "condition")]
     keep: Option<Symptom>,
+    /// The inputs for --keep=race [default: the file's GIVEN lines, or made-up ones]
+    #[arg(long, value_name = "CASE.json", requires = "keep")]
+    pub case: Option<PathBuf>,
     /// Keep COMMAND succeeding; the candidate's path is appended to it
     #[arg(long, value_name = "COMMAND", group = "condition")]
     test: Option<String>,
@@ -76,16 +84,18 @@ impl Invocation<'_> {
 
 pub enum Condition<'a> {
     Fault { hunt: Hunt<'a>, culprit: Box<Culprit> },
+    Race(Box<Race<'a>>),
     Command(TestCommand<'a>, Invocation<'a>),
     Matches(&'a Regex, Invocation<'a>),
 }
 
 impl ConditionArguments {
     pub fn check_usage(&self, pipeline: &Pipeline) -> Result<(), Failure> {
-        let needs_passes = self.test.is_none() && self.matches.is_none();
+        let needs_passes =
+            self.test.is_none() && self.matches.is_none() && self.keep != Some(Symptom::Race);
         if needs_passes && pipeline.is_empty() {
             let error = Diagnostic::error("there is nothing to keep while the shader shrinks")
-                .help("give the passes that go wrong, or --test or --matches");
+                .help("give the passes that go wrong, or --test, --matches or --keep=race");
             return Err(Failure::usage(error));
         }
         Ok(())
@@ -98,6 +108,7 @@ impl ConditionArguments {
         pipeline: &'a Pipeline,
         passes: &PipelineArguments,
         registry: &'a Registry,
+        read_case: impl FnOnce() -> Result<Case, Failure>,
     ) -> Result<Condition<'a>, Failure> {
         let flags = [passes.flags(), self.flags.clone()].concat();
         let invocation = Invocation { flags, registry };
@@ -129,6 +140,10 @@ impl ConditionArguments {
             Some(Symptom::Miscompile) => Some(Fault::Miscompile),
             Some(Symptom::Invalid) => Some(Fault::Invalid),
             Some(Symptom::Panic) => Some(Fault::Panic),
+            Some(Symptom::Race) => {
+                let race = Race::find(shader, pipeline, passes.settings(), read_case()?)?;
+                return Ok(Condition::Race(race.into()));
+            }
         };
         let compares_results = wanted.is_none_or(|fault| fault == Fault::Miscompile);
         let hunt = Hunt { pipeline, settings: passes.settings(), suspect: None, compares_results };
@@ -150,6 +165,7 @@ impl Condition<'_> {
                 let hunt = Hunt { suspect: Some(&culprit.step), ..*hunt };
                 hunt.run(&candidate.shader).is_some_and(|found| found.is_like(culprit))
             }
+            Self::Race(race) => race.is_in(&candidate.shader),
             Self::Command(command, _) => {
                 command.succeeds_on(&candidate.text, "nir").unwrap_or(false)
             }

@@ -1,6 +1,7 @@
 //! `nirt reduce`.
 
 mod condition;
+mod race;
 mod test_file;
 
 use std::path::PathBuf;
@@ -70,10 +71,12 @@ impl Arguments {
         let start = Instant::now();
         let pipeline = self.passes.pipeline(registry, io)?;
         self.condition.check_usage(&pipeline)?;
-        let (_, shader) = io.load_shader(&self.input, self.shader)?;
-        let pool = thread_pool(self.jobs.unwrap_or(0).into())
-            .map_err(|error| Failure::new(format!("cannot start threads: {error}")))?;
-        let condition = self.condition.prepare(&shader, &pipeline, &self.passes, registry)?;
+        let (source, shader) = io.load_shader(&self.input, self.shader)?;
+        let pool = thread_pool(self.jobs.unwrap_or(0).into())?;
+        let condition =
+            self.condition.prepare(&shader, &pipeline, &self.passes, registry, || {
+                io.load_case(self.condition.case.as_deref(), &source)
+            })?;
         if let Condition::Fault { culprit, .. } = &condition
             && !self.quiet
         {
@@ -103,7 +106,7 @@ impl Arguments {
 
         let best = &reducer.best;
         let test =
-            self.as_test.then(|| test_file::write(&condition, &self.passes, best)).transpose()?;
+            self.as_test.then(|| test_file::write(self, &source, &condition, best)).transpose()?;
         io.write_output(file, test.as_ref().unwrap_or(&best.text).as_bytes())?;
         if !self.quiet {
             let (left, tests) = (best.text.lines().count(), plural(reducer.tests, "test"));

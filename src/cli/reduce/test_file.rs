@@ -1,22 +1,27 @@
 //! `--as-test`: a reduced shader with RUN and CHECK lines.
 
+use super::Arguments;
 use super::condition::{Condition, Invocation};
+use super::race::Race;
 use crate::bless::{Request, Run, bless};
 use crate::cli::command::join;
 use crate::cli::opt::{PipelineArguments, flags};
 use crate::cli::{Exit, Failure};
 use crate::debug::{Candidate, Culprit, Fault, Hunt};
-use crate::diag::Diagnostic;
+use crate::diag::{Diagnostic, Source};
 use crate::filecheck::Options;
 use crate::passes::Pipeline;
 
 pub fn write(
+    arguments: &Arguments,
+    source: &Source,
     condition: &Condition,
-    passes: &PipelineArguments,
     best: &Candidate,
 ) -> Result<String, Failure> {
+    let passes = &arguments.passes;
     match condition {
         Condition::Fault { hunt, culprit } => Ok(failing_test(*hunt, culprit, passes, best)),
+        Condition::Race(race) => Ok(race_test(arguments, source, race, best)),
         Condition::Command(_, invocation) => output_test(invocation, None, best),
         Condition::Matches(pattern, invocation) => {
             let output = invocation.run(&best.text).1;
@@ -64,6 +69,30 @@ fn failing_test(
     format!(
         "// Fails if {pass} {verb}.\n// RUN: {command} | FileCheck %s\n\
          // CHECK{{LITERAL}}: impl {entry}\n\n{}",
+        best.text
+    )
+}
+
+fn race_test(arguments: &Arguments, source: &Source, race: &Race, best: &Candidate) -> String {
+    let case = arguments.condition.case.iter().map(|path| format!("--case={}", path.display()));
+    let run = command(["run".to_owned()].into_iter().chain(flags(&[], race.settings)).chain(case));
+    let is_given = |line: &&str| line.trim_start_matches([' ', '\t', '/']).starts_with("GIVEN ");
+    let given: String =
+        source.text.lines().filter(is_given).flat_map(|line| [line.trim(), "\n"]).collect();
+    let commands = match race.has_passes() {
+        false => format!("not {run}"),
+        // Passes drop comments, so the GIVEN lines go in again.
+        true => {
+            let transform = command(arguments.passes.flags());
+            let run = run.strip_suffix("%s").unwrap_or(&run);
+            format!(
+                "{transform} -o %t\n// RUN: sed -n '/^.. GIVEN /p' %s >> %t\n// RUN: not {run}%t"
+            )
+        }
+    };
+    let message = &race.report.message;
+    format!(
+        "// RUN: {commands} 2>&1 | FileCheck %s\n// CHECK{{LITERAL}}: {message}\n{given}\n{}",
         best.text
     )
 }

@@ -8,6 +8,9 @@ use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
 use super::{Change, Diff};
+use crate::diag::{Diagnostic, Source};
+use crate::ir::Shader;
+use crate::syntax::value_name;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -28,7 +31,7 @@ pub struct TimelineStep {
     pub failed: bool,
     /// The same for all steps of one shader, where a log has several.
     pub series: usize,
-    /// If the step numbered values afresh: each one's function, old name and new name.
+    /// If values have other names in this step: each one's function, old name and new name.
     pub renames: Option<Vec<[String; 3]>>,
     assembly: bool,
     /// Runs of rows: a change, a first line and a count. None if the text is the last step's.
@@ -79,14 +82,25 @@ impl Timeline {
         self.steps.push(step);
     }
 
-    /// Adds a last step that shows assembly, whose comments may name values.
-    pub fn push_assembly(&mut self, text: &str) {
+    /// Adds a last step with the assembly of `shader`, whose comments quote lines of `source`, or
+    /// else with the reasons why there is none.
+    pub fn push_assembly(
+        &mut self,
+        assembly: Result<String, Vec<Diagnostic>>,
+        shader: &Shader,
+        source: &Source,
+    ) {
+        let mut step = TimelineStep { assembly: true, ..TimelineStep::new("assembly", 0) };
+        let text = assembly.unwrap_or_else(|errors| {
+            step.remarks = errors.iter().map(|error| error.render(source, false)).collect();
+            "; The back end refuses this shader.".to_owned()
+        });
         let is_instruction = |line: &&str| {
             line.starts_with([' ', '\t']) && line.trim_start().starts_with(char::is_alphabetic)
         };
-        let count = text.lines().filter(is_instruction).count();
-        let step = TimelineStep { assembly: true, ..TimelineStep::new("assembly", count) };
-        self.push(step, Some(&Diff::new(text, text)));
+        step.instructions = text.lines().filter(is_instruction).count();
+        step.renames = Some(quoted_names(shader, source));
+        self.push(step, Some(&Diff::new(&text, &text)));
     }
 
     /// Marks the last step as the one at which the pipeline failed.
@@ -107,4 +121,19 @@ impl Timeline {
             .replace("/* script */", SCRIPT)
             .replace("/* data */", &data)
     }
+}
+
+/// For each value that a pass made, the value of the line that it was made for.
+fn quoted_names(shader: &Shader, source: &Source) -> Vec<[String; 3]> {
+    let mut names = Vec::new();
+    for (_, func) in shader.functions.iter() {
+        names.extend(func.all_insts().filter(|&inst| func.has_result(inst)).filter_map(|value| {
+            let (result, _) = source.text.get(func.span(value).range())?.split_once('=')?;
+            let quoted = result.split_whitespace().next_back().filter(|_| !result.contains('('))?;
+            let own = value_name(&shader.globals, func, value);
+            (own != quoted)
+                .then(|| [shader.globals.names[func.name].to_owned(), own, quoted.to_owned()])
+        }));
+    }
+    names
 }

@@ -87,7 +87,9 @@ function marksFor(value) {
 
 // Gives each step of the current shader the name that the chosen value has in it.
 function followValue(value) {
-  const renamed = ({ renames }, name, from, to) => {
+  const renamed = ({ renames, assembly }, name, from, to) => {
+    // Assembly quotes the input, where most values have the names that they still have.
+    if (assembly) return renames.find((entry) => from === 1 && entry[1] === name)?.[2] ?? name;
     const isIt = (entry) => entry[0] === state.function && entry[from] === name;
     return renames ? renames.find(isIt)?.[to] : name;
   };
