@@ -12,6 +12,7 @@ const MAX_QUOTED_CASE: usize = 2000;
 /// Compares the shader after each pass that changed it with the one before.
 pub struct VerifyEach {
     layout: Option<LayoutRule>,
+    effort: Effort,
     checker: Option<Checker>,
     /// The steps that were found to change nothing that the shader does.
     pub confirmed: usize,
@@ -21,7 +22,11 @@ pub struct VerifyEach {
 
 impl VerifyEach {
     pub fn new(layout: Option<LayoutRule>) -> Self {
-        Self { layout, checker: None, confirmed: 0, undecided: Vec::new() }
+        Self::with_effort(layout, Effort::QUICK)
+    }
+
+    pub fn with_effort(layout: Option<LayoutRule>, effort: Effort) -> Self {
+        Self { layout, effort, checker: None, confirmed: 0, undecided: Vec::new() }
     }
 
     /// Names each step that could not be judged, and why.
@@ -45,7 +50,7 @@ impl Observer for VerifyEach {
         let checker = self.checker.get_or_insert_with(|| {
             Checker::new(
                 shader,
-                Settings { layout: self.layout, effort: Effort::QUICK, ..Settings::default() },
+                Settings { layout: self.layout, effort: self.effort, ..Settings::default() },
             )
         });
         subgroup_size.into_iter().for_each(|size| checker.fix_subgroup_size(size));

@@ -27,6 +27,8 @@ pub struct Effort {
     pub most_work: u64,
     /// The work that one trial may take.
     pub fuel: u64,
+    /// Whether the input of a difference is made small.
+    pub shrinks: bool,
 }
 
 impl Effort {
@@ -37,6 +39,7 @@ impl Effort {
         enough_work: 200_000,
         most_work: 1_000_000,
         fuel: 4_000_000,
+        shrinks: true,
     };
     /// For each of many steps.
     pub const QUICK: Self = Self {
@@ -45,6 +48,7 @@ impl Effort {
         enough_work: 2_000,
         most_work: 50_000,
         fuel: 1_000_000,
+        shrinks: true,
     };
 
     pub fn exactly(trials: u64) -> Self {
@@ -208,7 +212,9 @@ impl Checker {
                         .or_else(|| self.settings.allows_specialization.then(specialization)?)
                     {
                         Some(excuse) => Verdict::undecided(Diagnostic::error(excuse), Side::After),
-                        None => shrink::explain(&mut judge, trial, &self.conventions),
+                        None => {
+                            shrink::explain(&mut judge, trial, &self.conventions, effort.shrinks)
+                        }
                     };
                 }
             }

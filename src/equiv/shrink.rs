@@ -24,12 +24,19 @@ struct Shrinker<'j, 'a> {
 }
 
 /// The verdict on a trial in which the shaders differ.
-pub(super) fn explain(judge: &mut Judge, trial: &Trial, conventions: &Conventions) -> Verdict {
+pub(super) fn explain(
+    judge: &mut Judge,
+    trial: &Trial,
+    conventions: &Conventions,
+    shrinks: bool,
+) -> Verdict {
     judge.work = 0;
     let words = trial.inputs.words().into_iter().filter(|word| word.2 != 0).collect();
     let names = trial.inputs.with_only([]);
     let mut shrinker = Shrinker { judge, names, case: trial.case.clone(), words, attempts: 0 };
-    shrinker.shrink();
+    if shrinks {
+        shrinker.shrink();
+    }
     match shrinker.difference(conventions) {
         Some(difference) => Verdict::Different(Box::new(difference)),
         None => {

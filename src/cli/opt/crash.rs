@@ -19,9 +19,10 @@ pub fn report(
     settings: Settings,
 ) -> Diagnostic {
     let error =
-        Diagnostic::error(format!("a pass panicked at {}: {}", panic.location, panic.message));
-    let hunt = Hunt { pipeline, settings, suspect: None, compares_results: false };
-    let Some(culprit) = hunt.run(input) else { return error };
+        Diagnostic::error(format!("nirt panicked at {}: {}", panic.location, panic.message));
+    let Some(culprit) = Hunt { pipeline, settings, suspect: None, effort: None }.run(input) else {
+        return error.note("this is a bug in nirt, though not in one of its passes");
+    };
     let error =
         error.note(format!("this is a bug: `{}` {}", culprit.step.pass.name, culprit.fault.verb()));
 

@@ -13,6 +13,7 @@ use crate::cli::opt::PipelineArguments;
 use crate::cli::{Exit, Failure, Io};
 use crate::debug::{Candidate, Culprit, Fault, Hunt};
 use crate::diag::Diagnostic;
+use crate::equiv::Effort;
 use crate::ir::Shader;
 use crate::passes::{Pipeline, Registry};
 use crate::syntax::to_text;
@@ -145,17 +146,30 @@ impl ConditionArguments {
                 return Ok(Condition::Race(race.into()));
             }
         };
-        let compares_results = wanted.is_none_or(|fault| fault == Fault::Miscompile);
-        let hunt = Hunt { pipeline, settings: passes.settings(), suspect: None, compares_results };
+        let compares = wanted.is_none_or(|fault| fault == Fault::Miscompile);
+        let effort = compares.then_some(Effort { shrinks: false, ..Effort::QUICK });
+        let hunt = Hunt { pipeline, settings: passes.settings(), suspect: None, effort };
         let culprit =
             hunt.run(shader).ok_or_else(|| Failure::new("no pass goes wrong on the input"))?;
         if wanted.is_some_and(|fault| fault != culprit.fault) {
             let (pass, verb) = (&culprit.step.text, culprit.fault.verb());
             return Err(Failure::new(format!("something else goes wrong first: `{pass}` {verb}")));
         }
-        let hunt = Hunt { compares_results: culprit.fault == Fault::Miscompile, ..hunt };
+        let hunt = cheapest(hunt, shader, &culprit);
         Ok(Condition::Fault { hunt, culprit: culprit.into() })
     }
+}
+
+/// The quickest hunt that still finds `culprit`. Many candidates never end, and each of those
+/// burns all the fuel that it is given.
+fn cheapest<'a>(hunt: Hunt<'a>, shader: &Shader, culprit: &Culprit) -> Hunt<'a> {
+    const FUELS: [u64; 3] = [4_000, 25_000, 150_000];
+    let Some(effort) = hunt.effort.filter(|_| culprit.fault == Fault::Miscompile) else {
+        return Hunt { effort: None, ..hunt };
+    };
+    let mut hunts =
+        FUELS.into_iter().map(|fuel| Hunt { effort: Some(Effort { fuel, ..effort }), ..hunt });
+    hunts.find(|each| each.run(shader).is_some_and(|found| found.is_like(culprit))).unwrap_or(hunt)
 }
 
 impl Condition<'_> {
