@@ -13,7 +13,7 @@ fn page() -> String {
         (0..10_000).map(|n| format!("@store_shared (%id, %id) (base={n})\n")).collect();
     let barrier = "@barrier (memory_scope=WORKGROUP, mem_semantics=ACQ|REL, mem_modes=shared)";
     let shader = format!(
-        "shader: compute\nname: {MARKUP}\nimpl main {{\n32 %id = @load_subgroup_id\n{padding}\
+        "shader: compute\nworkgroup_size: 256\nname: {MARKUP}\nimpl main {{\n32 %id = @load_subgroup_id\n{padding}\
          32 %once = ineg %id\n32 %again = ineg %id\n{barrier}\n@store_shared (%again, %once)\n{barrier}\n}}\n"
     );
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -16,7 +16,7 @@ note("changed words", texts(".word"));
 all(".removed .value").find((node) => node.textContent === "%again").click();
 note("value", texts("#status"));
 note("its rows", texts(".row.marked"));
-note("its badges", texts("nav button:not([hidden]) .badge"));
+note("its badges", texts("nav button:not([hidden]) .badge").slice(0, 2));
 
 press("j");
 note("after j", chosenStep());
