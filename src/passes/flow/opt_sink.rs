@@ -107,8 +107,15 @@ impl Places {
         for block in blocks {
             if target == home || block == home || !self.cfg.is_reachable(block) {
                 return None;
-            } else if !self.dominance.dominates(target, block) {
-                target = self.dominance.common_dominator(&self.cfg, target, block);
+            }
+            // The way up is shorter from the earlier block.
+            let later;
+            (target, later) = match self.cfg.number(block) < self.cfg.number(target) {
+                true => (block, target),
+                false => (target, block),
+            };
+            while !self.dominance.dominates(target, later) {
+                target = self.dominance.parent(target)?;
             }
         }
         if self.loops[home].is_some_and(|around| !self.cfg.is_inside(func, target, around)) {
