@@ -13,6 +13,10 @@ use crate::ir::LayoutRule;
 /// Exits 0 if no difference was found, 3 if the shaders cannot be judged, and 1 if they differ.
 /// It then prints the smallest input that it found, as a case for `nirt run`.
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  nirt -O in.nir | nirt equiv in.nir -
+  nirt equiv old.nir new.nir > case.json || nirt run new.nir --case case.json --trace")]
 pub struct Arguments {
     /// `-` is standard input
     before: PathBuf,

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::opt::layout_parser;
 use super::shader::read_shader;
@@ -14,6 +15,12 @@ use crate::ir::LayoutRule;
 
 /// Run NIR on the interpreter, or AMD assembly on the emulator
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  nirt run in.nir                           on its GIVEN comments, and made-up inputs
+  nirt run in.nir --case case.json --json   on the buffers of a case
+  nirt run in.nir --trace=5                 show each value of invocation 5
+  nirt run out.s --case case.json           on the emulator")]
 pub struct Arguments {
     /// NIR, or assembly that starts with its header; `-` for standard input
     file: PathBuf,
@@ -39,6 +46,9 @@ pub struct Arguments {
     #[arg(long, value_name = "INVOCATION", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "0", help_heading = "NIR")]
     trace: Option<u64>,
+    /// Print how many instructions ran, summed over invocations, and how fast
+    #[arg(long, help_heading = "NIR")]
+    stats: bool,
     /// Stop after this many steps of subgroups
     #[arg(long, value_name = "STEPS", help_heading = "NIR")]
     #[arg(default_value_t = interp::Settings::default().fuel)]
@@ -91,7 +101,14 @@ impl Arguments {
         };
         let mut tracer = self.trace.map(|invocation| Tracer { invocation, show });
         let settings = interp::Settings { layout: self.layout, fuel: self.fuel };
+        let start = Instant::now();
         let finished = interp::run(&shader, case, settings, tracer.as_mut())?;
+        if self.stats {
+            let (count, seconds) = (finished.outcome.instructions, start.elapsed().as_secs_f64());
+            let rate = count as f64 / seconds / 1e6;
+            let _ =
+                writeln!(log, "{count} instructions in {seconds:.3} s: {rate:.0} million a second");
+        }
         diagnostics.extend(finished.diagnostics);
         Ok(Some(finished.report))
     }

@@ -12,7 +12,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::case::Case;
 use crate::diag::{Diagnostic, plural};
-use crate::interp::{Conventions, Machine, Program, invent_layouts};
+use crate::interp::{Conventions, FaultKind, Machine, Program, invent_layouts};
 use crate::ir::{LayoutRule, Shader};
 use trial::{Judge, Ruling, Trial};
 
@@ -95,6 +95,8 @@ pub struct Evidence {
     /// Of the first shader's stores, atomics and other effects.
     pub effects_reached: usize,
     pub effects: usize,
+    /// A fault of the first shader. What depended on it was not compared.
+    pub fault: Option<FaultKind>,
 }
 
 /// An input on which the second shader does what the first may not.
@@ -124,7 +126,14 @@ impl Verdict {
 impl std::fmt::Display for Evidence {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let (trials, effects) = (plural(self.trials, "input"), plural(self.effects, "effect"));
-        write!(f, "no difference on {trials}, which reached {} of {effects}", self.effects_reached)
+        write!(
+            f,
+            "no difference on {trials}, which reached {} of {effects}",
+            self.effects_reached
+        )?;
+        self.fault.iter().try_for_each(|fault| {
+            write!(f, "\nnot compared: what depends on the first shader's {}", fault.code())
+        })
     }
 }
 
@@ -198,10 +207,11 @@ impl Checker {
             match judge.rule(trial) {
                 Ruling::Agree => {
                     evidence.trials += 1;
-                    trial
-                        .baseline()
-                        .into_iter()
-                        .for_each(|outcome| reached.union_with(&outcome.reached));
+                    if let Some(outcome) = trial.baseline() {
+                        reached.union_with(&outcome.reached);
+                        evidence.fault =
+                            evidence.fault.or(outcome.faults.first().map(|it| it.kind()));
+                    }
                     evidence.effects_reached = reached.intersection_count(&effects);
                 }
                 Ruling::Void(reason, side) => obstacle = obstacle.or(Some((reason, side))),

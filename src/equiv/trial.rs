@@ -32,7 +32,7 @@ pub(super) struct Trial {
 impl Trial {
     pub fn new(program: &Program, seed: u64, subgroup_size: Option<u32>) -> Self {
         let pick = |count: usize| (seed % count as u64) as usize;
-        let is_alone = program.is_sequential || program.stage.is_ray_tracing();
+        let is_alone = program.runs_alone();
         let has_several = program.stage.has_workgroups() || program.stage == Stage::TessCtrl;
         let invocations = if is_alone { 1 } else { INVOCATIONS[pick(INVOCATIONS.len())] };
         let case = Case {
@@ -148,22 +148,18 @@ impl Judge<'_> {
     /// What leaves the first shader without a meaning to compare with. After a race or an
     /// uninitialized read, all that does not depend on it still has one.
     fn obstacle(&self, before: &Outcome, launch: &Launch) -> Option<Diagnostic> {
+        match &before.stop {
+            Some(Stop::Refused(error)) => return Some((**error).clone()),
+            &Some(Stop::OutOfFuel(span)) => {
+                let reason = format!("the first shader has not ended after {} steps", self.fuel);
+                return Some(Diagnostic::error(reason).at(span));
+            }
+            Some(Stop::Fault) | None => {}
+        }
         let is_fatal = |kind| matches!(kind, FaultKind::OutOfBounds | FaultKind::BarrierDivergence);
-        if let Some(fault) = before.faults.iter().find(|fault| is_fatal(fault.kind())) {
-            let mut reason = fault.diagnostic(self.before, launch);
-            reason.message.insert_str(0, "the first shader has a fault: ");
-            return Some(reason);
-        }
-        match before.stop.as_ref()? {
-            Stop::Refused(error) => Some((**error).clone()),
-            &Stop::OutOfFuel(span) => Some(
-                Diagnostic::error(format!(
-                    "the first shader has not ended after {} steps",
-                    self.fuel
-                ))
-                .at(span),
-            ),
-            Stop::Fault => Some(Diagnostic::error("the first shader has a fault")),
-        }
+        let fault = before.faults.iter().find(|fault| is_fatal(fault.kind()))?;
+        let mut reason = fault.diagnostic(self.before, launch);
+        reason.message.insert_str(0, "the first shader has a fault: ");
+        Some(reason)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::ops::Modes;
+use crate::ops::{IntrinsicOp, Modes, TexOp};
 
 /// What a shader relies on that only a driver could translate into other terms.
 #[derive(Clone, Debug, Default)]
@@ -13,8 +13,14 @@ pub struct Interface {
     pub explicit: Modes,
     /// Such as `@load_scalar_arg_amd` and `hardware descriptors`.
     pub features: BTreeSet<String>,
-    /// The system values that it reads.
-    pub system_values: BTreeSet<&'static str>,
+    /// Inputs and outputs whose locations had to be made up.
+    pub unplaced: BTreeSet<String>,
+    /// The system values, subgroup and image operations that a driver may lower for its hardware.
+    pub intrinsics: BTreeSet<IntrinsicOp>,
+    /// Each texture operation, with its number of sources and of coordinates.
+    pub textures: BTreeSet<(TexOp, usize, u8)>,
+    /// The mode, location and component of each input and output, which linking may change.
+    pub varyings: BTreeSet<(Modes, u32, u32)>,
 }
 
 impl Interface {
@@ -24,6 +30,8 @@ impl Interface {
         let modes = laid_out(self, after) | laid_out(after, self);
         if let Some(feature) = after.features.difference(&self.features).next() {
             Some(format!("only the second shader uses {feature}"))
+        } else if let Some(name) = self.unplaced.symmetric_difference(&after.unplaced).next() {
+            Some(format!("only one of the shaders uses `{name}`, whose locations are not known"))
         } else if !modes.is_empty() {
             Some(format!(
                 "the layout of `{modes}` is explicit in one shader and unknown in the other"
@@ -33,9 +41,16 @@ impl Interface {
         }
     }
 
-    /// A system value that only one of the two reads, which a driver may have known more about.
+    /// A change that would be right for a driver which knows its hardware and the other stages.
     pub fn specialization(&self, after: &Self) -> Option<String> {
-        let name = self.system_values.symmetric_difference(&after.system_values).next()?;
-        Some(format!("only one of the shaders reads `{name}`"))
+        if let Some(op) = self.intrinsics.symmetric_difference(&after.intrinsics).next() {
+            Some(format!("only one of the shaders uses `@{}`", op.name()))
+        } else if self.textures != after.textures {
+            Some("the shaders use textures in different ways".to_owned())
+        } else if self.varyings != after.varyings {
+            Some("the shaders have different inputs or outputs".to_owned())
+        } else {
+            None
+        }
     }
 }

@@ -32,8 +32,7 @@ pub struct Launch {
 impl Launch {
     /// The launch that `case` asks for, where the shader leaves a choice.
     pub fn new(program: &Program, case: &Case) -> Result<Self, Diagnostic> {
-        let is_alone = program.is_sequential || program.stage.is_ray_tracing();
-        let usual = if is_alone { 1 } else { DEFAULT_INVOCATIONS };
+        let usual = if program.runs_alone() { 1 } else { DEFAULT_INVOCATIONS };
         let launch = Self {
             workgroups: case.workgroups,
             workgroup_size: program.workgroup_size.unwrap_or([

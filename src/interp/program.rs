@@ -124,6 +124,10 @@ pub(super) fn indexed_buffer(index: u64) -> Option<Resource> {
 
 /// In the address of an input or output, the row lies above the location and component.
 pub(super) const ROW_SHIFT: u8 = 32;
+/// No stage has more locations.
+pub(super) const LOCATIONS: u32 = 256;
+/// Above them lie this many such ranges, for variables whose locations are not known.
+pub(super) const MADE_UP_RANGES: u32 = 1 << 14;
 /// The rows of per-vertex and per-primitive data that each workgroup or patch has.
 pub const ROWS_PER_WORKGROUP: u64 = 1024;
 /// The row of a fragment's output for the second source of blending, from its first.
@@ -422,7 +426,7 @@ pub struct Program {
     /// Warns of the first struct in a buffer whose layout had to be made up.
     pub guessed_struct: Option<Diagnostic>,
     /// Whether its fragments take turns, so that running them side by side would show races.
-    pub is_sequential: bool,
+    pub(super) is_sequential: bool,
     pub(super) steps: Vec<Step>,
     /// The instruction that each step came from.
     pub(super) spans: Vec<Span>,
@@ -449,6 +453,11 @@ impl Program {
             step => matches!(step, Step::Atomic { .. } | Step::Signal(_) | Step::Discard { .. }),
         };
         self.steps.iter().enumerate().filter(move |(_, step)| is_effect(step)).map(|(at, _)| at)
+    }
+
+    /// Whether its invocations are best run one to a launch.
+    pub fn runs_alone(&self) -> bool {
+        self.is_sequential || self.stage.is_ray_tracing()
     }
 
     /// Whether it calls other shaders.

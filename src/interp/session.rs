@@ -7,7 +7,6 @@ use super::{
 use crate::case::{self, Buffer, Case, Data, Report, Resource};
 use crate::diag::Diagnostic;
 use crate::ir::{LayoutRule, Shader};
-use crate::ops::Modes;
 
 /// The choices that are not part of a case.
 #[derive(Clone, Copy, Debug)]
@@ -122,6 +121,3 @@ fn event(event: &Event) -> case::Event {
         outputs: outputs.collect(),
     }
 }
-
-/// The memories whose contents a case gives word by word.
-pub(super) const GIVEN_MODES: Modes = Modes::SSBO.union(Modes::UBO).union(Modes::PUSH_CONST);

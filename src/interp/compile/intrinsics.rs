@@ -4,8 +4,8 @@ use super::{Compiled, Compiler, Operand};
 use crate::interp::program::{Exposure, Signal, Slot, Slots, Step};
 use crate::ir::Inst;
 use crate::ops::{
-    AluOp, Barrier, BaseType, Effect, IntrinsicOp as Op, Modes, Place, RoundingMode, Scope,
-    Semantics, Stage, Traits, idx,
+    AluOp, Barrier, BaseType, Effect, IntrinsicOp as Op, Modes, Place, RoundingMode, Scope, Stage,
+    Traits, idx,
 };
 
 impl Compiler<'_> {
@@ -32,6 +32,10 @@ impl Compiler<'_> {
         let (func, name) = (self.func(), op.name());
         let one = |slot| Slots::from_slice(&[slot]);
         let nothing = |()| Slots::new();
+        let is_image = op.info().src_named("image") == Some(0);
+        if is_image || op.is(Traits::CONVERGENT) || name.contains("ballot") {
+            self.program.interface.intrinsics.insert(op);
+        }
         match op {
             Op::LoadDeref | Op::StoreDeref | Op::DerefAtomic | Op::DerefAtomicSwap => {
                 self.deref_access(inst)
@@ -101,7 +105,7 @@ impl Compiler<'_> {
             _ if name.starts_with("load_barycentric") && func.components(inst) == 2 => {
                 self.barycentric(inst)
             }
-            _ if op.info().src_named("image") == Some(0) => self.image(inst, op),
+            _ if is_image => self.image(inst, op),
             _ if let Some(result) = self.subgroup_operation(inst, op)? => Ok(result),
             _ if let Some(result) = self.ray_operation(inst, op)? => Ok(result),
             _ => self.by_effect(inst, op),
@@ -141,24 +145,9 @@ impl Compiler<'_> {
 
     fn barrier(&self, inst: Inst, op: Op) -> Barrier {
         let workgroup = Scope::Workgroup;
-        let Some(mut barrier) = self.func().as_barrier(inst) else {
-            let modes = op.info().effect.fixed_modes();
-            let memory_scope = match op {
-                Op::ControlBarrier => {
-                    return Barrier { execution_scope: workgroup, ..Barrier::default() };
-                }
-                Op::GroupMemoryBarrier | Op::MemoryBarrierShared | Op::MemoryBarrierTcsPatch => {
-                    workgroup
-                }
-                _ => Scope::Device,
-            };
-            return Barrier {
-                memory_scope,
-                semantics: Semantics::ACQ_REL,
-                modes,
-                ..Barrier::default()
-            };
-        };
+        let mut barrier =
+            self.func().as_barrier(inst).or(Barrier::of_legacy(op)).unwrap_or_default();
+
         // Old releases give a tessellation barrier no memory scope, and mean the patch.
         let is_patch_barrier =
             self.globals.stage == Stage::TessCtrl && barrier.execution_scope >= workgroup;

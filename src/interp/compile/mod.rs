@@ -3,6 +3,7 @@
 //! Calls are inlined, so that a pointer which is passed on is still known. What cannot be run
 //! becomes a step that says so, and stops only a run that reaches it.
 
+mod accesses;
 mod control;
 mod explicit;
 mod images;
@@ -27,7 +28,7 @@ use crate::analysis::CallGraph;
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{self, Function, Globals, Inst, InstKind, Shader, Src, Value};
 use crate::num::mask;
-use crate::ops::{AluFlags, AluOp, AluType, BaseType, Stage};
+use crate::ops::{AluFlags, AluOp, AluType, BaseType, IntrinsicOp, Stage, TexSrc, idx};
 use layouts::Arranger;
 pub use layouts::{Conventions, invent_layouts};
 use pointers::Pointer;
@@ -306,7 +307,14 @@ impl<'s> Compiler<'s> {
             _ if let Some(operand) = self.passed_on(inst) => return self.define(inst, operand),
             InstKind::Alu(alu) => self.alu(inst, alu),
             InstKind::Intrinsic(op) => self.intrinsic(inst, op),
-            InstKind::Tex => self.texture(inst),
+            InstKind::Tex => {
+                let coordinates =
+                    func.tex_src(inst, TexSrc::Coord).map_or(0, |it| func.components(it));
+                let kind =
+                    func.as_tex(inst).map(|tex| (tex.op, func.srcs(inst).len(), coordinates));
+                self.program.interface.textures.extend(kind);
+                self.texture(inst)
+            }
             InstKind::UnknownAlu(name, _) | InstKind::UnknownIntrinsic(name) => {
                 Err(format!("`{}`, whose meaning is not known", &self.globals.names[name]))
             }
@@ -335,14 +343,14 @@ impl<'s> Compiler<'s> {
             InstKind::Alu(alu) if alu.op == AluOp::Mov && func.is_whole(func.srcs(inst)[0]) => {
                 self.operand(func.src(inst, 0))
             }
-            InstKind::Intrinsic(crate::ops::IntrinsicOp::LoadParam) => self.argument(inst)?,
+            InstKind::Intrinsic(IntrinsicOp::LoadParam) => self.argument(inst)?,
             _ => return None,
         };
         matches!(operand, Operand::Pointer(_)).then(|| operand.clone())
     }
 
     fn argument(&self, load_param: Inst) -> Option<&Operand> {
-        let position = self.func().index(load_param, crate::ops::idx::PARAM_IDX);
+        let position = self.func().index(load_param, idx::PARAM_IDX);
         self.activation.arguments.get(position as usize)
     }
 
@@ -364,6 +372,9 @@ impl<'s> Compiler<'s> {
         }
         let bits = op.unsized_bits(srcs.iter().map(|src| func.bits(src.value)), func.bits(inst));
         let flags = flags | self.float_controls[usize::from(bits / 32)];
+        if matches!(op, AluOp::CubeAmd | AluOp::CubeFaceCoordAmd) {
+            self.relies_on("the hardware's coordinates for cubes");
+        }
         if op.is_derivative() {
             return Ok(self.derivative(op.name(), &sources[0], bits, flags));
         }

@@ -5,7 +5,7 @@ use super::pointers::Pointer;
 use super::{Compiled, Compiler};
 use crate::case::Resource;
 use crate::interp::generator::{Hint, Usage};
-use crate::interp::program::{Exposure, Place, Preset, Slot, Slots, Space};
+use crate::interp::program::{Exposure, Place, Preset, Slot, Slots, Space, Step};
 use crate::ir::{Inst, Shape, SystemValue, Var};
 use crate::ops::{self, AluOp, BaseType, IntrinsicOp as Op, Modes, Stage, Traits, idx, slot};
 
@@ -74,7 +74,7 @@ impl Compiler<'_> {
             let values = match meaning {
                 Some(SystemValue::Load(Op::LoadHelperInvocation)) if is_volatile => {
                     let result = self.slot();
-                    self.push(crate::interp::program::Step::IsHelper(result));
+                    self.push(Step::IsHelper(result));
                     Slots::from_slice(&[result])
                 }
                 Some(SystemValue::Load(op @ Op::LoadMeshViewIndices)) => {
@@ -103,12 +103,7 @@ impl Compiler<'_> {
                     self.sum_of(Op::LoadInstanceId, Op::LoadBaseInstance)
                 }
                 None => {
-                    let name = self
-                        .globals
-                        .variable_name(var)
-                        .split(['#', '@'])
-                        .next()
-                        .unwrap_or_default();
+                    let name = self.variable_stem(var);
                     self.generated(
                         &format!("{name} {number}"),
                         *shape,
@@ -144,9 +139,7 @@ impl Compiler<'_> {
             let mask = self.lane_mask(relation);
             return self.split_mask(mask, shape);
         }
-        if op == Op::LoadSubgroupSize {
-            self.program.interface.system_values.insert(name);
-        }
+        self.program.interface.intrinsics.insert(op);
         let first_axis = number.unwrap_or(0).min(3) as u8;
         let axes =
             (0..shape.components).map(|at| self.launch_value(op, at.saturating_add(first_axis)));
@@ -156,7 +149,7 @@ impl Compiler<'_> {
                 .map(|&it| self.convert(it, BaseType::Uint, 32, shape.bits))
                 .collect();
         }
-        self.program.interface.system_values.insert(name);
+
         let is_boolean =
             matches!(op, Op::LoadHelperInvocation | Op::LoadFrontFace | Op::LoadFullyCovered);
         let bits = if is_boolean { 1 } else { shape.bits };

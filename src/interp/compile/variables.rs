@@ -80,7 +80,7 @@ impl Storage {
 /// A scalar or vector within a variable, and a number that stands for the path to it.
 pub(super) type Leaf = (Pointer, Shape, u64);
 
-impl Compiler<'_> {
+impl<'s> Compiler<'s> {
     /// A private or shared variable's address.
     fn allocate(&mut self, var: Var) -> Compiled<u64> {
         if let Some(&address) = self.storage.addresses.get(&var) {
@@ -102,10 +102,14 @@ impl Compiler<'_> {
         Ok(address)
     }
 
-    /// Memory that is known by a variable's name, without what makes that unique.
+    /// A variable's name, without what makes that unique.
+    pub(super) fn variable_stem(&self, var: Var) -> &'s str {
+        self.globals.variable_name(var).split(['#', '@']).next().unwrap_or_default()
+    }
+
     pub(super) fn named_memory(&self, var: Var) -> Place {
-        let name = self.globals.variable_name(var).split(['#', '@']).next().unwrap_or_default();
-        Place::new(Space::Fixed(Resource::named(format!("variable {name}"))), 0)
+        let name = format!("variable {}", self.variable_stem(var));
+        Place::new(Space::Fixed(Resource::named(name)), 0)
     }
 
     pub(super) fn variable(&mut self, var: Var) -> Compiled<Pointer> {
@@ -137,7 +141,7 @@ impl Compiler<'_> {
             }
             Modes::SHADER_IN | Modes::SHADER_OUT => {
                 let place;
-                (place, pick) = self.varying_variable(var)?;
+                (place, pick) = self.varying_variable(var);
                 (place, Arrangement::Slots)
             }
             Modes::TASK_PAYLOAD => (self.task_payload(), Arrangement::Packed),

@@ -3,9 +3,10 @@
 use super::layouts::SLOT_BYTES;
 use super::pointers::Pick;
 use super::{Compiled, Compiler};
-use crate::interp::generator::Usage;
+use crate::interp::generator::{Usage, mix_text};
 use crate::interp::program::{
-    DUAL_SOURCE_ROW, Place, Preset, ROW_SHIFT, ROWS_PER_WORKGROUP, Slot, Slots, Space,
+    DUAL_SOURCE_ROW, LOCATIONS, MADE_UP_RANGES, Place, Preset, ROW_SHIFT, ROWS_PER_WORKGROUP, Slot,
+    Slots, Space,
 };
 use crate::ir::{Inst, Var, VarFlags};
 use crate::num::float_from_f64;
@@ -29,6 +30,7 @@ impl Compiler<'_> {
 
     /// A component in the invocation's or the workgroup's first row.
     pub(super) fn varying(&mut self, mode: Modes, location: u32, component: u32) -> Place {
+        self.program.interface.varyings.insert((mode, location, component));
         let space = if mode == Modes::SHADER_IN { Space::Input } else { Space::Output };
         let place = Place::new(space, u64::from(location) * SLOT_BYTES + u64::from(component) * 4);
         match self.is_collective(mode) {
@@ -48,10 +50,18 @@ impl Compiler<'_> {
         self.globals.stage == Stage::Mesh && location == slot::PRIMITIVE_INDICES
     }
 
-    pub(super) fn varying_variable(&mut self, var: Var) -> Compiled<(Place, Pick)> {
+    pub(super) fn varying_variable(&mut self, var: Var) -> (Place, Pick) {
         let variable = &self.globals.variables[var];
-        let name = self.globals.variable_name(var);
-        let location = variable.slot().ok_or_else(|| format!("`{name}`, which has no location"))?;
+        // A block whose members have locations of their own is printed with location 0.
+        let types = &self.globals.types;
+        let block = Some(types.without_arrays(variable.ty)).filter(|&ty| types.is_struct(ty));
+        let location =
+            variable.slot().filter(|&slot| slot != 0 || block.is_none()).unwrap_or_else(|| {
+                let name = block.map_or(self.variable_stem(var).into(), |ty| types.base_name(ty));
+                let location = (1 + mix_text(&name) as u32 % MADE_UP_RANGES) * LOCATIONS;
+                self.program.interface.unplaced.insert(name.into_owned());
+                location
+            });
         let mut place = self.varying(variable.mode, location, variable.component.into());
         if variable.dual_source_index.is_some_and(|index| index > 0) {
             place = place.plus(DUAL_SOURCE_ROW * ROW);
@@ -63,7 +73,7 @@ impl Compiler<'_> {
         } else {
             self.pick_within_row(Some(var))
         };
-        Ok((place, pick))
+        (place, pick)
     }
 
     pub(super) fn pick_within_row(&self, var: Option<Var>) -> Pick {

@@ -1,34 +1,20 @@
-//! Loads, stores and atomics, with the checks on each.
-
-use std::ops::Range;
+//! Loads, stores and atomics on memory that other invocations see.
 
 use super::Executor;
+use super::address::{Addresses, from_memory};
 use super::sampling::NO_TEXEL;
 use crate::case::Resource;
 use crate::interp::fault::{Cause, FaultKind};
-use crate::interp::generator::mix;
-use crate::interp::history::{Touch, Visitor, Witness};
+use crate::interp::history::Touch;
 use crate::interp::inputs::ResourceId;
 use crate::interp::lanes;
-use crate::interp::memory::{Location, Memory, get_bytes, put_bytes};
-use crate::interp::program::{Access, Class, Part, Place, ROW_SHIFT, Slot, Space, indexed_buffer};
-use crate::interp::slack::{ByteSlack, Slack};
-use crate::num::{float_to_f64, mask, sign_extend};
-use crate::ops::{AtomicOp, MAX_LANES};
-
-/// What a pointer past the end of its array becomes, so that using it is a fault.
-const STRAY_POINTER: u64 = 1 << 31;
-/// No stage has more locations.
-const MAX_LOCATIONS: u64 = 256;
-
-/// Where each lane's access starts.
-struct Addresses {
-    of_lane: [u64; MAX_LANES],
-    /// The lanes that index past an array.
-    outside: u64,
-    /// The lanes whose address has slack.
-    uncertain: u64,
-}
+use crate::interp::memory::{Location, Memory};
+use crate::interp::program::{
+    Access, LOCATIONS, MADE_UP_RANGES, Part, ROW_SHIFT, Slot, Space, indexed_buffer,
+};
+use crate::interp::slack::Slack;
+use crate::num::{float_to_f64, mask};
+use crate::ops::{AluOp, AtomicOp};
 
 /// The resource that the previous lane went to, since the next one usually does too.
 #[derive(Clone, Copy)]
@@ -39,197 +25,6 @@ struct Recent {
 }
 
 impl Executor<'_, '_, '_> {
-    #[inline]
-    fn addresses(&self, place: &Place) -> Addresses {
-        let subgroup = &*self.subgroup;
-        let mut addresses = Addresses { of_lane: [0; MAX_LANES], outside: 0, uncertain: 0 };
-        let of_lane = &mut addresses.of_lane[..subgroup.width];
-        of_lane.fill(place.offset);
-        for term in &place.terms {
-            let last = term.length.map_or(u64::MAX, |length| u64::from(length) - 1);
-            for (lane, (address, &index)) in
-                of_lane.iter_mut().zip(subgroup.column(term.slot)).enumerate()
-            {
-                let index = sign_extend(index, term.sign_bits) as u64;
-                addresses.outside |= u64::from(index > last) << lane;
-                *address = address.wrapping_add(index.wrapping_mul(term.stride));
-            }
-        }
-        if place.bits < 64 {
-            of_lane.iter_mut().for_each(|address| *address &= mask(place.bits));
-        }
-        if subgroup.tracks_slack() {
-            let slots = || place.terms.iter().map(|term| term.slot).chain(place.space.selector());
-            let uncertain = |&lane: &usize| slots().any(|slot| subgroup.is_uncertain(slot, lane));
-            addresses.uncertain = lanes(subgroup.active).filter(uncertain).map(|it| 1 << it).sum();
-        }
-        addresses.outside &= subgroup.active;
-        addresses
-    }
-
-    pub(super) fn address(&mut self, place: &Place, bits: u8, result: Slot) {
-        let addresses = self.addresses(place);
-        let may_stray = matches!(place.space, Space::Private | Space::Shared);
-        for lane in lanes(self.subgroup.active) {
-            let is_outside = addresses.outside >> lane & 1 != 0;
-            let address =
-                if is_outside && may_stray { STRAY_POINTER } else { addresses.of_lane[lane] };
-            let slack = Slack::arbitrary_if(addresses.uncertain >> lane & 1 != 0);
-            self.subgroup.set(result, lane, address & mask(bits), slack);
-        }
-        if addresses.outside != 0 && !may_stray {
-            self.doubt();
-        }
-    }
-
-    /// Finds the addresses of an access, and reports an index that is outside its array.
-    fn begin(&mut self, access: &Access, touch: Touch) -> Addresses {
-        let addresses = self.addresses(&access.place);
-        self.run.outcome.steps += access.parts.len() as u64;
-        if addresses.uncertain != 0 && touch != Touch::Read {
-            self.doubt();
-        }
-        self.run.outcome.has_vague_read |= addresses.uncertain != 0;
-        if let Some(lane) = lanes(addresses.outside & !self.subgroup.helpers).next()
-            && !self.may_overrun(access)
-            && access.parts.iter().any(|part| self.is_checked(access, part))
-        {
-            self.index_fault(&access.place, lane, touch);
-        }
-        addresses
-    }
-
-    fn may_overrun(&self, access: &Access) -> bool {
-        access.may_overrun || access.is_robust && !self.run.options.is_strict
-    }
-
-    /// The unused components of a load that was widened cannot go wrong.
-    fn is_checked(&self, access: &Access, part: &Part) -> bool {
-        part.is_needed || self.run.options.is_strict && !access.parts.iter().any(|it| it.is_needed)
-    }
-
-    #[cold]
-    fn index_fault(&mut self, place: &Place, lane: usize, touch: Touch) {
-        let culprit = self.subgroup.witness(lane, touch);
-        let cause = place.terms.iter().find_map(|term| {
-            let index = sign_extend(self.subgroup.value(term.slot, lane), term.sign_bits);
-            let length = term.length.filter(|&length| index as u64 >= length.into())?;
-            let variable = place.variable.as_ref().map(|(name, _)| name.clone());
-            Some(Cause::Index { variable, index, length })
-        });
-        if let Some(cause) = cause
-            && self.run.is_news(FaultKind::OutOfBounds, culprit.site, culprit.site)
-        {
-            self.run.fault(culprit, cause);
-        }
-    }
-
-    #[cold]
-    fn overrun(
-        &mut self,
-        lane: usize,
-        touch: Touch,
-        memory: &dyn Fn(&Self) -> String,
-        address: u64,
-        size: Option<u64>,
-    ) {
-        let culprit = self.subgroup.witness(lane, touch);
-        if self.run.is_news(FaultKind::OutOfBounds, culprit.site, culprit.site) {
-            self.run.fault(culprit, Cause::Overrun { memory: memory(self), address, size });
-        }
-    }
-
-    fn undefined(&self, bits: u8) -> (u64, Slack) {
-        (self.run.launch.undefined_value(bits), self.run.options.undefined())
-    }
-
-    // Private memory
-
-    pub(super) fn forget(&mut self, range: &Range<u32>) {
-        let (size, storage) = (self.run.program.private_bytes, &mut self.subgroup.storage);
-        let is_free = self.run.options.undefined().is_arbitrary();
-        for lane in lanes(self.subgroup.active) {
-            let bytes = lane * size + range.start as usize..lane * size + range.end as usize;
-            storage.private[bytes.clone()].fill(self.run.launch.undefined_byte);
-            if let Some(slacks) = storage.private_slacks.get_mut(bytes) {
-                slacks.fill(if is_free { ByteSlack::ARBITRARY } else { ByteSlack::default() });
-            }
-        }
-        self.run.outcome.steps += range.len() as u64 / 128;
-    }
-
-    /// Where a part lies in the subgroup's private memory.
-    #[inline(always)]
-    fn private_byte(
-        &mut self,
-        access: &Access,
-        part: &Part,
-        addresses: &Addresses,
-        lane: usize,
-        touch: Touch,
-    ) -> Option<usize> {
-        let size = self.run.program.private_bytes;
-        let address = addresses.of_lane[lane].wrapping_add(part.offset);
-        let end = access.limit.unwrap_or(size as u64);
-        if addresses.outside >> lane & 1 != 0 {
-            return None;
-        }
-        if address.saturating_add(access.size() as u64) > end {
-            if self.is_checked(access, part) {
-                self.overrun(lane, touch, &|_| "private memory".into(), address, access.limit);
-            }
-            return None;
-        }
-        Some(lane * size + address as usize)
-    }
-
-    fn load_private(&mut self, access: &Access, addresses: &Addresses) {
-        let (size, tracks_slack) = (access.size(), self.subgroup.tracks_slack());
-        for part in &access.parts {
-            for lane in lanes(self.subgroup.active) {
-                let at = self.private_byte(access, part, addresses, lane, Touch::Read);
-                let storage = &self.subgroup.storage;
-                let (value, slack) = match at {
-                    Some(at) if tracks_slack => {
-                        let bytes = storage.private_slacks[at..at + size].iter().copied();
-                        let slack = ByteSlack::of_value(bytes, size as u8 * 8);
-                        let is_uncertain = addresses.uncertain >> lane & 1 != 0;
-                        (
-                            get_bytes(&storage.private[at..], size),
-                            if is_uncertain { Slack::ARBITRARY } else { slack },
-                        )
-                    }
-                    Some(at) => (get_bytes(&storage.private[at..], size), Slack::EXACT),
-                    None => self.undefined(access.bits),
-                };
-                self.subgroup.set(part.slot, lane, from_memory(value, access.bits), slack);
-            }
-        }
-    }
-
-    fn store_private(&mut self, access: &Access, addresses: &Addresses) {
-        let size = access.size();
-        for part in &access.parts {
-            for lane in lanes(self.subgroup.active) {
-                let Some(at) = self.private_byte(access, part, addresses, lane, Touch::Write)
-                else {
-                    continue;
-                };
-                let (value, slack) =
-                    (self.subgroup.value(part.slot, lane), self.subgroup.slack(part.slot, lane));
-                let storage = &mut self.subgroup.storage;
-                put_bytes(&mut storage.private[at..], size, value);
-                if let Some(bytes) = storage.private_slacks.get_mut(at..at + size) {
-                    for (byte, index) in bytes.iter_mut().zip(0..) {
-                        *byte = ByteSlack { slack, bits: size as u8 * 8, index };
-                    }
-                }
-            }
-        }
-    }
-
-    // All other memory
-
     #[inline(always)]
     fn memory(&mut self, access: &Access) -> &mut Memory {
         match access.place.space {
@@ -290,7 +85,9 @@ impl Executor<'_, '_, '_> {
             Space::BufferSize(_) => buffer().size(),
 
             Space::Image(_) => Resource::Image(selector as u32),
-            Space::Input | Space::Output if selector >= MAX_LOCATIONS => {
+            Space::Input | Space::Output
+                if selector >= ((MADE_UP_RANGES + 1) * LOCATIONS).into() =>
+            {
                 end = Some(0);
                 Resource::Input(selector as u32)
             }
@@ -324,7 +121,7 @@ impl Executor<'_, '_, '_> {
         }
     }
 
-    fn byte_name(&self, access: &Access, location: Location) -> String {
+    pub(super) fn byte_name(&self, access: &Access, location: Location) -> String {
         match (&access.place.space, &access.place.variable) {
             (Space::Shared, Some((name, start))) => {
                 format!("byte {} of shared `{name}`", location.address.wrapping_sub(*start))
@@ -335,89 +132,6 @@ impl Executor<'_, '_, '_> {
                 .inputs
                 .resource(location.resource)
                 .describe_byte(location.address, self.run.program.stage),
-        }
-    }
-
-    /// The class in which the access can race with anything.
-    fn racing_class(&self, access: &Access) -> Option<Class> {
-        let is_alone = self.run.launch.is_single_invocation();
-        access.class.filter(|&class| self.run.program.written.has(class) && !is_alone)
-    }
-
-    /// `stored` is the value that a plain write is about to leave.
-    #[inline(always)]
-    fn check_race(
-        &mut self,
-        access: &Access,
-        class: Class,
-        location: Location,
-        lane: usize,
-        touch: Touch,
-        stored: Option<u64>,
-    ) {
-        let (order, site) = (&self.subgroup.order, self.subgroup.site());
-        let visitor = Visitor {
-            standing: &order.standing,
-            lane,
-            known: order.known(class, lane),
-            site,
-            touch,
-        };
-        let (memory, grain) = match access.place.space {
-            Space::Shared => (&mut *self.shared, self.run.program.grains[0]),
-            _ => (&mut self.run.outcome.memory, self.run.program.grains[1]),
-        };
-        if let Some(earlier) = memory.visit(location, access.size(), grain, &visitor) {
-            let is_harmless = earlier.touch == Touch::Write
-                && stored.is_some_and(|it| it == memory.read(location, access.size(), None).0);
-            self.race(
-                access,
-                class,
-                location,
-                self.subgroup.witness(lane, touch),
-                earlier,
-                is_harmless,
-            );
-        }
-    }
-
-    #[cold]
-    fn race(
-        &mut self,
-        access: &Access,
-        class: Class,
-        location: Location,
-        later: Witness,
-        earlier: Witness,
-        is_harmless: bool,
-    ) {
-        let words = (0..access.size() as u64).step_by(4).map(|at| location.plus(at).word());
-        self.run.outcome.races.extend(words.filter(|_| !is_harmless));
-        self.run.outcome.racy_modes |= class.modes();
-        if self.run.is_news(FaultKind::DataRace, later.site, earlier.site) {
-            let barrier = self.subgroup.last_barrier.filter(|_| later.time > earlier.time);
-            let memory = self.byte_name(access, location);
-            self.run.fault(later, Cause::Race { memory, modes: class.modes(), earlier, barrier });
-        }
-    }
-
-    /// An atomic hands on what was released before it, and picks up what others handed on.
-    fn synchronize(&mut self, access: &Access, location: Location, lane: usize, touches: &[Touch]) {
-        let order = &mut self.subgroup.order;
-        let row = self.subgroup.first_row + lane as u64;
-        self.run.outcome.atomic_order = mix(self.run.outcome.atomic_order, row);
-        let mailboxes = match access.place.space {
-            Space::Shared => &mut self.shared.mailboxes,
-            _ => &mut self.run.outcome.memory.mailboxes,
-        };
-        if touches.contains(&Touch::AtomicRead)
-            && let Some(mailbox) = mailboxes.get(&location)
-        {
-            self.run.outcome.steps += order.collect(lane, mailbox) as u64;
-        }
-        if touches.contains(&Touch::AtomicWrite) && order.has_offers() {
-            order.post(lane, mailboxes.entry(location).or_default());
-            self.run.event_bytes += 64;
         }
     }
 
@@ -487,6 +201,9 @@ impl Executor<'_, '_, '_> {
     }
 
     pub(super) fn load(&mut self, access: &Access) {
+        if let Some(start) = self.fixed_private_address(access) {
+            return self.load_fixed(access, start);
+        }
         let addresses = self.begin(access, Touch::Read);
         if matches!(access.place.space, Space::Private) {
             return self.load_private(access, &addresses);
@@ -526,6 +243,9 @@ impl Executor<'_, '_, '_> {
     }
 
     pub(super) fn store(&mut self, access: &Access) {
+        if let Some(start) = self.fixed_private_address(access) {
+            return self.store_fixed(access, start);
+        }
         let addresses = self.begin(access, Touch::Write);
         if matches!(access.place.space, Space::Private) {
             return self.store_private(access, &addresses);
@@ -628,13 +348,7 @@ impl Executor<'_, '_, '_> {
             AtomicOp::DecWrap => {
                 computed(if old.0 == 0 || old.0 > operand.0 { operand.0 } else { old.0 - 1 })
             }
-            _ => self.combine(op.alu_op().unwrap_or(crate::ops::AluOp::Iadd), bits, [old, operand]),
+            _ => self.combine(op.alu_op().unwrap_or(AluOp::Iadd), bits, [old, operand]),
         }
     }
-}
-
-/// Any word but zero is true.
-#[inline(always)]
-fn from_memory(value: u64, bits: u8) -> u64 {
-    if bits == 1 { u64::from(value != 0) } else { value }
 }

@@ -4,9 +4,12 @@
 //! races are found by happens-before, so it does not decide which are seen.
 
 mod access;
+mod address;
 mod arithmetic;
 mod control;
 mod effects;
+mod private;
+mod races;
 mod sampling;
 mod subgroup;
 
