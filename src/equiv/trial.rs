@@ -118,18 +118,27 @@ impl Judge<'_> {
         }
 
         let doubts_atomic_order = before.atomic_order != after.atomic_order;
-        let mut rerun = |program, options, races, frees_undefined| {
-            let slack = Some(SlackOptions { frees_undefined, doubts_atomic_order, races, watch });
+        let may_split_fma = self.after.fma_count() < self.before.fma_count();
+        let mut rerun = |program, options, races, frees_undefined, ignores_nans| {
+            let slack = Some(SlackOptions {
+                frees_undefined,
+                doubts_atomic_order,
+                may_split_fma,
+                ignores_nans,
+                races,
+                watch,
+            });
             self.machine.run(program, &launch, inputs, &Options { slack, ..options }, None)
         };
-        let loose_before = rerun(self.before, plain, &before.races, true);
+        let loose_before = rerun(self.before, plain, &before.races, true, true);
         if let Some(span) = loose_before.doubt {
             let reason =
                 "rounding, a race or an undefined value decides what the first shader does here";
             return Ruling::Void(Diagnostic::error(reason).at(span), Side::Before);
         }
         let own_races = if before.racy_modes.is_empty() { &before.races } else { &after.races };
-        let loose_after = rerun(self.after, bounded, own_races, false);
+        let loose_after =
+            rerun(self.after, bounded, own_races, false, loose_before.has_arbitrary_value);
         for (outcome, side) in [(&loose_before, Side::Before), (&loose_after, Side::After)] {
             if let Some(Stop::Refused(error)) = &outcome.stop {
                 return Ruling::Void((**error).clone(), side);

@@ -174,9 +174,14 @@ impl Teller<'_> {
         if later.site == earlier.site && barrier.is_none() {
             return error.help("give each invocation a place of its own, or use an atomic");
         }
-        let shortfall = barrier.and_then(|site| match self.program.steps[site as usize] {
-            Step::Barrier(barrier) => Some((self.span(site), shortfall(barrier, modes)?)),
-            _ => None,
+        let mut between = later.site.min(earlier.site)..later.site.max(earlier.site);
+        let is_barrier =
+            |&site: &u32| matches!(self.program.steps[site as usize], Step::Barrier(_));
+        let shortfall = barrier.or_else(|| between.rfind(is_barrier)).and_then(|site| {
+            match self.program.steps[site as usize] {
+                Step::Barrier(barrier) => Some((self.span(site), shortfall(barrier, modes)?)),
+                _ => None,
+            }
         });
         let error = shortfall.into_iter().fold(error, |error, (span, why)| error.label(span, why));
         error.help(format!(

@@ -4,6 +4,7 @@
 //! [`Inputs`]. [`run`] does all of that for a [`Case`](crate::case::Case).
 
 mod compile;
+mod error_bounds;
 mod fault;
 mod generator;
 mod history;

@@ -29,6 +29,10 @@ pub struct SlackOptions<'a> {
     pub frees_undefined: bool,
     /// Whether invocations may reach their atomics in another order.
     pub doubts_atomic_order: bool,
+    /// Whether even an exact `ffma` may become a product and a sum, as on hardware that lacks it.
+    pub may_split_fma: bool,
+    /// Whether every NaN that is not preserved may be anything.
+    pub ignores_nans: bool,
     /// [`Outcome::races`] of an earlier run on the same inputs.
     pub races: &'a FxHashSet<Location>,
     /// The byte whose [`Outcome::last_writer`] is wanted.
@@ -95,6 +99,8 @@ pub struct Outcome {
     pub doubt: Option<Span>,
     /// Whether the address of some load had slack.
     pub has_vague_read: bool,
+    /// Whether some operation might have given any result.
+    pub has_arbitrary_value: bool,
     pub last_writer: Option<Span>,
     /// The steps with an effect that some invocation took.
     pub reached: FixedBitSet,

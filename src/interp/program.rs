@@ -437,6 +437,8 @@ pub struct Program {
     pub(super) private_bytes: usize,
 
     pub(super) float_modes: FloatModes,
+    /// For floats of 16, 32 and 64 bits.
+    pub(super) keeps_denormals: [bool; 3],
     /// The classes that something writes, and which can therefore race.
     pub(super) written: Classes,
     /// Races are tracked in pieces of `1 << grain` bytes: in shared memory, and elsewhere.
@@ -458,6 +460,13 @@ impl Program {
     /// Whether its invocations are best run one to a launch.
     pub fn runs_alone(&self) -> bool {
         self.is_sequential || self.stage.is_ray_tracing()
+    }
+
+    /// The scalar operations that are an `ffma`.
+    pub fn fma_count(&self) -> usize {
+        let is_fma =
+            |step: &&Step| matches!(step, Step::Alu(Alu { op: AluOp::Ffma | AluOp::Ffmaz, .. }));
+        self.steps.iter().filter(is_fma).count()
     }
 
     /// Whether it calls other shaders.

@@ -34,8 +34,11 @@ const BUGS: &[&Pass] = &[
         use AluOp::*;
         confuse(func, &[(Ishr, Ushr), (Ilt, Ult), (Ige, Uge), (Imin, Umin), (Imax, Umax)])
     }),
-    &Pass::function("add-for-subtract", "Loses the sign of a float", |func, _, _| {
-        confuse(func, &[(AluOp::Fsub, AluOp::Fadd), (AluOp::Fneg, AluOp::Fabs)])
+    &Pass::function("flip-signs", "Loses the sign of a float", |func, _, _| {
+        confuse(
+            func,
+            &[(AluOp::Fsub, AluOp::Fadd), (AluOp::Fadd, AluOp::Fsub), (AluOp::Fneg, AluOp::Fabs)],
+        )
     }),
     &Pass::function("swap-selects", "Picks the other operand", |func, _, _| {
         edit_all(func, |func, inst| match (func.alu_op(inst), func.srcs(inst)) {

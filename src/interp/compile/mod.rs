@@ -145,6 +145,7 @@ fn header(globals: &Globals) -> Program {
             .filter(|_| least == header.number("max_subgroup_size"))
             .map(|it| it as u32),
         float_modes: header.float_modes(),
+        keeps_denormals: [16, 32, 64].map(|bits| header.preserves_denormals(bits)),
         has_square_quads: header.number("derivative_group") == Some(1),
         ..Program::default()
     }

@@ -3,16 +3,26 @@
 use smallvec::SmallVec;
 
 use super::Executor;
+use crate::interp::error_bounds::{Evaluation, Liberties};
 use crate::interp::generator::mix;
 use crate::interp::lanes;
 use crate::interp::program::{Alu, Extent, Fold, Slot};
-use crate::interp::slack::{Evaluation, Slack};
+use crate::interp::slack::Slack;
 use crate::num::{float_from_f64, int_max, mask, sign_bit};
 use crate::ops::{AluContext, AluFlags, AluOp, MAX_LANES};
 
 impl Executor<'_, '_, '_> {
     pub(super) fn context(&self, bits: u8, component: u8) -> AluContext {
         AluContext { bits, modes: self.run.program.float_modes, component }
+    }
+
+    fn liberties(&self) -> Liberties {
+        let splits_fma = self.run.options.slack.is_some_and(|it| it.may_split_fma);
+        Liberties {
+            flushes_denormals: self.run.program.keeps_denormals.map(|keeps| !keeps),
+            splits_fma,
+            ignores_nans: self.run.options.slack.is_none_or(|it| it.ignores_nans),
+        }
     }
 
     /// A result's slot always comes after its sources'.
@@ -56,14 +66,21 @@ impl Executor<'_, '_, '_> {
                 |&slot| (self.subgroup.value(slot, lane), self.subgroup.slack(slot, lane));
             let operands: SmallVec<[_; 8]> = alu.sources.iter().map(operand).collect();
             let result = self.subgroup.value(alu.result, lane);
-            let evaluation =
-                Evaluation { op: alu.op, context, flags: alu.flags, operands: &operands, result };
+            let evaluation = Evaluation {
+                op: alu.op,
+                context,
+                flags: alu.flags,
+                operands: &operands,
+                result,
+                liberties: self.liberties(),
+            };
             let mut slack = evaluation.slack();
             let is_undefined = undefined >> lane & 1 != 0
                 || alu.flags.intersects(AluFlags::NO_WRAP) && evaluation.wraps();
             if is_undefined && self.run.options.undefined().is_arbitrary() {
                 slack = Slack::ARBITRARY;
             }
+            self.run.outcome.has_arbitrary_value |= slack.is_arbitrary();
             self.subgroup.set(alu.result, lane, result, slack);
         }
     }
@@ -82,7 +99,18 @@ impl Executor<'_, '_, '_> {
         if !self.subgroup.tracks_slack() {
             return (result, Slack::EXACT);
         }
-        (result, Evaluation { op, context, flags, operands: &operands, result }.slack())
+        (
+            result,
+            Evaluation {
+                op,
+                context,
+                flags,
+                operands: &operands,
+                result,
+                liberties: self.liberties(),
+            }
+            .slack(),
+        )
     }
 
     /// The moves are ordered so that none overwrites the source of a later one.

@@ -41,7 +41,10 @@ impl Executor<'_, '_, '_> {
             return None;
         }
         if address.saturating_add(access.size() as u64) > end {
-            if self.is_checked(access, part) {
+            if self.is_checked(access, part)
+                && !self.may_overrun(access)
+                && self.subgroup.helpers >> lane & 1 == 0
+            {
                 self.overrun(lane, touch, &|_| "private memory".into(), address, access.limit);
             }
             return None;

@@ -1,9 +1,10 @@
 //! Steps that read textures.
 
 use super::Executor;
+use crate::interp::error_bounds::spread;
 use crate::interp::lanes;
 use crate::interp::program::{Filter, Sampling, Slot};
-use crate::interp::slack::{Slack, spread};
+use crate::interp::slack::Slack;
 use crate::interp::texture::{Lookup, Texture, image_word};
 use crate::num::{float_from_f64, float_to_f64};
 use crate::ops::{BaseType, Dim};
