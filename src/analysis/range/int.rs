@@ -125,15 +125,13 @@ impl Ranges {
     fn of_system_value(&self, op: IntrinsicOp, component: u8) -> Option<IntRange> {
         use IntrinsicOp::*;
         let size = || Some(u64::from(*self.workgroup_size?.get(usize::from(component))?));
-        let invocations = || {
-            let mut counts = self.workgroup_size?.into_iter();
-            counts.try_fold(1u64, |total, count| total.checked_mul(count.into()))
-        };
         Some(match op {
             LoadWorkgroupSize => IntRange::exactly(size()?),
             LoadLocalInvocationId => IntRange::between(0, size()? - 1),
-            LoadLocalInvocationIndex | LoadSubgroupId => IntRange::between(0, invocations()? - 1),
-            LoadNumSubgroups => IntRange::between(1, invocations()?),
+            LoadLocalInvocationIndex | LoadSubgroupId => {
+                IntRange::between(0, self.invocations? - 1)
+            }
+            LoadNumSubgroups => IntRange::between(1, self.invocations?),
             LoadInvocationId => IntRange::between(0, MAX_INVOCATION_ID),
             LoadSubgroupSize => IntRange::between(1, MAX_SUBGROUP_SIZE),
             LoadSubgroupInvocation => IntRange::between(0, MAX_SUBGROUP_SIZE - 1),

@@ -9,6 +9,7 @@ mod int;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Function, Globals, Src, Value};
+use crate::ops::Stage;
 pub use float::FloatRange;
 pub use int::IntRange;
 
@@ -18,6 +19,7 @@ const MAX_DEPTH: usize = 32;
 /// The ranges that have been asked for in one function.
 pub struct Ranges {
     workgroup_size: Option<[u32; 3]>,
+    invocations: Option<u64>,
     ints: FxHashMap<(Value, u8), IntRange>,
     floats: FxHashMap<(Value, u8), FloatRange>,
     depth: usize,
@@ -27,7 +29,14 @@ impl Ranges {
     pub fn new(globals: &Globals) -> Self {
         let has_workgroups = globals.stage.has_workgroups();
         let workgroup_size = has_workgroups.then(|| globals.header.workgroup_size()).flatten();
-        Self { workgroup_size, ints: FxHashMap::default(), floats: FxHashMap::default(), depth: 0 }
+        // RADV launches a lowered mesh shader with more invocations than its header says, and
+        // tells the extra ones by their index.
+        let invocations =
+            workgroup_size.filter(|_| globals.stage != Stage::Mesh).and_then(|size| {
+                size.into_iter().try_fold(1u64, |total, count| total.checked_mul(count.into()))
+            });
+        let (ints, floats) = Default::default();
+        Self { workgroup_size, invocations, ints, floats, depth: 0 }
     }
 
     /// The range of the first component of `src`, read as an unsigned integer.

@@ -12,6 +12,7 @@ use crate::ops::IntrinsicOp::{
     LoadLocalInvocationId, LoadLocalInvocationIndex, LoadNumSubgroups, LoadSubgroupId,
     LoadWorkgroupSize,
 };
+use crate::ops::Stage;
 use crate::passes::{Context, Pass};
 
 pub const PASS: Pass =
@@ -23,7 +24,8 @@ pub const PASS: Pass =
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
     let size = globals.stage.has_workgroups().then(|| globals.header.workgroup_size());
     let Some(size) = size.flatten() else { return Progress::Unchanged };
-    let is_single = size == [1; 3];
+    // A driver may add invocations to a mesh shader's workgroup.
+    let is_single = size == [1; 3] && globals.stage != Stage::Mesh;
     let is_decided = |kind| match kind {
         InstKind::Intrinsic(LoadWorkgroupSize | LoadLocalInvocationId) => true,
         InstKind::Intrinsic(LoadLocalInvocationIndex | LoadSubgroupId | LoadNumSubgroups) => {
