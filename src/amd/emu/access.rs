@@ -3,7 +3,8 @@
 use super::atomic;
 use super::code::Step;
 use super::counters::Queue;
-use super::device::Device;
+use super::descriptor::BufferDescriptor;
+use super::device::{Device, RINGS};
 use super::fault::{Fault, Outcome};
 use super::group::Core;
 use super::lds::Accessor;
@@ -13,40 +14,6 @@ use crate::amd::isa::{
     Encoding, Instruction, Operand, Operation, Options, Part, Register, Target, Transfer, Type,
 };
 use crate::num::{mask, sign_extend};
-
-/// The four words that describe a buffer.
-#[derive(Clone, Copy)]
-pub(super) struct BufferDescriptor(pub [u32; 4]);
-
-impl BufferDescriptor {
-    fn base(self) -> u64 {
-        u64::from(self.0[1] & 0xffff) << 32 | u64::from(self.0[0])
-    }
-
-    fn stride(self) -> u64 {
-        (self.0[1] >> 16 & 0x3fff).into()
-    }
-
-    fn records(self) -> u64 {
-        self.0[2].into()
-    }
-
-    fn adds_lane(self) -> bool {
-        self.0[3] >> 23 & 1 != 0
-    }
-
-    /// For a swizzled buffer: the bytes of a record that stay together, and how many records
-    /// are interleaved.
-    fn swizzle(self, target: Target) -> Option<(u64, u64)> {
-        let element = match target {
-            Target::Gfx1100 => [0, 4, 8, 16][self.0[1] as usize >> 30],
-            _ if self.0[1] >> 31 == 0 => 0,
-            Target::Gfx803 => 2 << (self.0[3] >> 19 & 3),
-            _ => 4,
-        };
-        (element != 0).then_some((element, 8 << (self.0[3] >> 21 & 3)))
-    }
-}
 
 /// Where one lane's access starts.
 #[derive(Clone, Copy)]
@@ -96,7 +63,7 @@ impl Core<'_, '_> {
         for (register, at) in result.iter().zip((offset & !3..).step_by(4)) {
             let address = (start & !3).wrapping_add(at);
             let word = if at + 4 <= size { self.device.memory.load(address, 4)? } else { 0 };
-            wave.set_scalar(register, word as u32);
+            wave.set_scalar(register, word);
         }
         Ok(())
     }
@@ -104,9 +71,8 @@ impl Core<'_, '_> {
     /// Counts a vector memory instruction, which then owns its results.
     pub fn issue_vector_memory(&mut self, step: &Step) {
         let wave = &mut *self.wave;
-        if !step.writes.is_empty() || !wave.machine.info().has_store_counter {
-            wave.counters.issue(Queue::Vector);
-        }
+        let queue = if step.writes.is_empty() { wave.counters.store_queue } else { Queue::Vector };
+        wave.counters.issue(queue);
         for &result in &step.writes {
             wave.counters.will_write(Queue::Vector, result, wave.exec(), wave.statement);
         }
@@ -119,6 +85,9 @@ impl Core<'_, '_> {
             return Ok(());
         }
         self.issue_vector_memory(step);
+        if step.encoding == Encoding::Buffer && self.formatted_access(step)? {
+            return Ok(());
+        }
         let data = &instruction.sources
             [usize::from(step.encoding != Encoding::Buffer).min(instruction.sources.len() - 1)];
         let mut lds_access = None;
@@ -144,7 +113,7 @@ impl Core<'_, '_> {
                     )?;
                     old
                 }
-                _ => return Err(Fault::unsupported("formatted buffers")),
+                _ => return Err(Fault::unsupported(step.info.id)),
             };
             if let Some(&result) = step.writes.first() {
                 self.wave.set_in_lane(result, lane, loaded);
@@ -212,7 +181,10 @@ impl Core<'_, '_> {
         }
         for (at, size) in pieces(place, bytes) {
             if let Some(address) = self.resolve(place, at, size)? {
-                self.device.memory.store(address, size, (value >> (8 * at)) as u64)?;
+                self.device.memory.store(address, size, (value >> (8 * at)) as u32)?;
+                if address >> 40 == RINGS >> 40 {
+                    self.wave.counters.note_ring_store(self.wave.statement);
+                }
             }
         }
         Ok(())
@@ -231,22 +203,13 @@ impl Core<'_, '_> {
             }
             Place::Buffer { descriptor, index, offset, scalar_offset } => {
                 let (stride, offset) = (descriptor.stride(), u64::from(offset) + at);
-                let swizzle = descriptor.swizzle(self.wave.machine.target);
-                let within = match swizzle {
-                    Some((element, together)) => {
-                        (index / together * stride + offset / element * element) * together
-                            + index % together * element
-                            + offset % element
-                    }
-                    None => index * stride + offset,
-                };
-                let counts_bytes =
-                    stride == 0 || swizzle.is_none() && self.wave.machine.target == Target::Gfx803;
+                let target = self.wave.machine.target;
+                let counts_bytes = stride == 0 || target == Target::Gfx803 && descriptor.swizzle(target).is_none();
                 let is_inside = match counts_bytes {
                     true => index * stride + offset + scalar_offset + size <= descriptor.records(),
                     false => index < descriptor.records(),
                 };
-                is_inside.then_some(descriptor.base() + scalar_offset + within)
+                is_inside.then(|| descriptor.address(index, offset, target) + scalar_offset)
             }
         })
     }

@@ -6,7 +6,7 @@ use super::fault::{Fault, Outcome};
 use super::group::Core;
 use super::wave::State;
 use crate::amd::isa::{
-    Dependencies, HardwareRegister, Message, Register, Type, Value, WaitCounts, op,
+    Dependencies, HardwareRegister, Register, Type, Value, WaitCounts, op,
 };
 use crate::num::mask;
 
@@ -47,20 +47,13 @@ impl Core<'_, '_> {
         Ok(())
     }
 
-    fn message(&mut self, bits: u32) -> Outcome {
-        match Message::decode(bits, self.wave.machine.target) {
-            Some(Message::DeallocateVgprs) => Ok(()),
-            _ => Err(Fault::unsupported("this message")),
-        }
-    }
-
     /// Runs a SOPK instruction that waits or reaches a hardware register, if `step` is one.
     pub fn scalar_control(&mut self, step: &Step) -> Option<Outcome> {
         let (instruction, wave) = (step.instruction, &mut *self.wave);
         let count = instruction.immediate().min(u8::MAX.into()) as u8;
         let none = wave.machine.info().max_counts;
         match instruction.opcode {
-            op::s_waitcnt_vscnt => {}
+            op::s_waitcnt_vscnt => wave.counters.drain(Queue::Store, count),
             op::s_waitcnt_vmcnt => wave.counters.drain(Queue::Vector, count),
             op::s_waitcnt_expcnt => wave.counters.drain(Queue::Export, count),
             op::s_waitcnt_lgkmcnt => wave.counters.wait(WaitCounts { lgkm: count, ..none }),

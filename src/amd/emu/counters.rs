@@ -9,6 +9,8 @@ use crate::amd::isa::{Register, Registers, Target, WaitCounts};
 pub(super) enum Queue {
     /// Vector memory loads, and before gfx1030 stores.
     Vector,
+    /// Vector memory stores, from gfx1030 on.
+    Store,
     Lds,
     Scalar,
     Export,
@@ -28,8 +30,11 @@ struct Claim {
 
 pub(super) struct Counters {
     limits: WaitCounts,
-    issued: [u32; 4],
-    completed: [u32; 4],
+    pub store_queue: Queue,
+    issued: [u32; 5],
+    completed: [u32; 5],
+    /// The number and the statement of the last store to a ring.
+    ring_store: Option<(u32, u32)>,
     /// The LDS accesses up to this number take effect before any that another wave issues later.
     lds_ordered: u32,
     claims: Vec<Claim>,
@@ -40,8 +45,10 @@ impl Counters {
     pub fn new(target: Target) -> Self {
         Self {
             limits: target.info().max_counts,
-            issued: [0; 4],
-            completed: [0; 4],
+            store_queue: if target.info().has_store_counter { Queue::Store } else { Queue::Vector },
+            issued: [0; 5],
+            completed: [0; 5],
+            ring_store: None,
             lds_ordered: 0,
             claims: Vec::new(),
             claimed: RegisterSet::default(),
@@ -53,7 +60,7 @@ impl Counters {
         self.issued[queue as usize] += 1;
         // A wave stalls instead of overflowing a counter.
         match queue {
-            Queue::Vector => self.drain(queue, self.limits.vm),
+            Queue::Vector | Queue::Store => self.drain(queue, self.limits.vm),
             Queue::Lds => self.drain(queue, self.limits.lgkm),
             Queue::Export => self.drain(queue, self.limits.exp),
             Queue::Scalar => {}
@@ -64,6 +71,21 @@ impl Counters {
     /// The last operation of `queue` has yet to write these lanes of `registers`.
     pub fn will_write(&mut self, queue: Queue, registers: Registers, lanes: u64, statement: u32) {
         self.claim(queue, registers, lanes, statement, true);
+    }
+
+    /// The last operation of `queue` has yet to read these lanes of `registers`.
+    pub fn will_read(&mut self, queue: Queue, registers: Registers, lanes: u64, statement: u32) {
+        self.claim(queue, registers, lanes, statement, false);
+    }
+
+    /// The last store goes to a ring.
+    pub fn note_ring_store(&mut self, statement: u32) {
+        self.ring_store = Some((self.issued[self.store_queue as usize], statement));
+    }
+
+    pub fn ring_store_in_flight(&self) -> Option<u32> {
+        let (number, statement) = self.ring_store?;
+        (number > self.completed[self.store_queue as usize]).then_some(statement)
     }
 
     fn claim(
@@ -139,7 +161,7 @@ impl Counters {
     fn fault(&self, claim: &Claim, what: String) -> Box<Fault> {
         let later = self.issued[claim.queue as usize] - claim.number;
         let wait = match claim.queue {
-            Queue::Vector => format!("vmcnt({later})"),
+            Queue::Vector | Queue::Store => format!("vmcnt({later})"),
             Queue::Lds => format!("lgkmcnt({later})"),
             Queue::Scalar => "lgkmcnt(0)".to_owned(),
             Queue::Export => format!("expcnt({later})"),

@@ -1,26 +1,37 @@
 //! What a driver sets up before a launch: buffers, descriptor sets and push constants.
 
-use std::collections::BTreeMap;
+use indexmap::IndexSet;
 
+use super::descriptor::{BufferDescriptor, Formatted};
 use super::memory::{Memory, Region};
 use super::wave::{JUNK, Wave};
-use crate::amd::isa::{Argument, DescriptorKind, Header, Register, Target};
-use crate::case::{Buffer, Case, Report};
+use crate::amd::isa::{Argument, Binding, DescriptorKind, Header, Register, Target, Varying, VaryingFlags};
+use crate::case::{Buffer, Case, Data, Report, Resource, WORDS_PER_ROW};
 use crate::diag::Diagnostic;
+use crate::interp::texture::binding_handle;
+use crate::interp::{Hint, Inputs, Usage};
+use crate::num::{float_from_f64, float_to_f64};
 
 const BUFFERS: u64 = 0x4000 << 32;
 const MAX_BUFFERS: usize = 1 << 12;
 const SCRATCH: u64 = 0x6000 << 32;
+pub(super) const RINGS: u64 = 0x6100 << 32;
 /// The distance between tables, and between the scratch memory of two waves.
 const STRIDE: u32 = 1 << 25;
 /// The highest binding that a set without `; binding:` lines can hold.
 const LAST_PLAIN_BINDING: u32 = (1 << 20) - 1;
+/// Without buffers in the case, this many bindings of a set, or elements of one, are made up.
+const MADE_UP: u32 = 64;
+/// The most elements of an array of images that get a descriptor.
+const MAX_IMAGES: u32 = 1 << 12;
 
 /// Read-only memory behind a 32-bit pointer.
 #[derive(Clone, Copy)]
-enum Table {
+pub(super) enum Table {
     PushConstants,
     WorkgroupCounts,
+    VertexBuffers,
+    Rings,
     DescriptorSet(u32),
 }
 
@@ -30,6 +41,8 @@ impl Table {
             * match self {
                 Self::PushConstants => 1,
                 Self::WorkgroupCounts => 2,
+                Self::VertexBuffers => 3,
+                Self::Rings => 4,
                 Self::DescriptorSet(set) => 8 + set,
             }
     }
@@ -38,62 +51,124 @@ impl Table {
 pub(super) struct Device<'a> {
     pub header: &'a Header,
     pub case: &'a Case,
-    pub memory: Memory,
+    pub memory: Memory<'a>,
     pub executed_instructions: u64,
 }
 
 impl<'a> Device<'a> {
-    pub fn new(header: &'a Header, case: &'a Case) -> Result<Self, Diagnostic> {
-        if case.buffers.len() > MAX_BUFFERS {
-            return Err(Diagnostic::error(format!("a case has at most {MAX_BUFFERS} buffers")));
-        }
-        let mut device = Self { header, case, memory: Memory::default(), executed_instructions: 0 };
-        device.map_table(Table::PushConstants, "the push constants", &case.push_constants);
+    pub fn new(header: &'a Header, case: &'a Case, inputs: &'a mut Inputs) -> Result<Self, Diagnostic> {
+        let has_global = case.buffers.is_empty() || inputs.resources().any(|it| *it == Resource::Global);
+        let memory = Memory::new(inputs, has_global);
+        let mut device = Self { header, case, memory, executed_instructions: 0 };
+        let constants = device.memory.inputs.id(&Resource::PushConstants);
+        let constants = Region::of_resource("the push constants", constants, 0).constant(STRIDE.into());
+        device.memory.map(device.table_address(Table::PushConstants), constants);
         device.map_table(Table::WorkgroupCounts, "the workgroup counts", &case.workgroups);
-        let mut sets = BTreeMap::new();
-        for (_, argument) in &header.arguments {
-            if let Argument::DescriptorSet(set) = *argument {
-                sets.insert(set, Vec::new());
-            }
-        }
-        for (index, buffer) in case.buffers.iter().enumerate() {
-            let name = format!("set {}, binding {}", buffer.set, buffer.binding);
-            device.memory.map(buffer_address(index), Region::writable(name, &buffer.words));
-            if let (Some(set), Some(at)) = (sets.get_mut(&buffer.set), device.place_of(buffer)) {
-                let size = 4 * buffer.words.len() as u32;
-                set.resize(set.len().max(at + 4), 0);
-                set[at..at + 4]
-                    .copy_from_slice(&device.raw_descriptor(buffer_address(index), size));
-            }
-        }
-        for (set, words) in sets {
+        let buffers = device.map_buffers()?;
+        for set in device.sets() {
+            let words = device.descriptor_set(set, &buffers);
             device.map_table(Table::DescriptorSet(set), &format!("descriptor set {set}"), &words);
         }
         Ok(device)
     }
 
-    /// The word of its set at which a buffer's descriptor starts, if the program has a place for it.
-    fn place_of(&self, buffer: &Buffer) -> Option<usize> {
-        let mut listed = self.header.bindings.iter().filter(|it| it.set == buffer.set).peekable();
-        if listed.peek().is_none() {
-            return (buffer.binding <= LAST_PLAIN_BINDING).then_some(4 * buffer.binding as usize);
-        }
-        let found =
-            listed.find(|it| it.binding == buffer.binding && it.kind == DescriptorKind::Buffer);
-        found.map(|binding| binding.offset as usize / 4)
+    fn sets(&self) -> impl Iterator<Item = u32> + use<'a> {
+        self.header.arguments.iter().filter_map(|(_, argument)| match *argument {
+            Argument::DescriptorSet(set) => Some(set),
+            _ => None,
+        })
     }
 
-    fn raw_descriptor(&self, address: u64, size: u32) -> [u32; 4] {
-        let format = self.header.machine.info().raw_descriptor_format;
-        [address as u32, (address >> 32) as u32 & 0xffff, size, format]
+    /// Gives every buffer its address: first those of the case, in their order.
+    fn map_buffers(&mut self) -> Result<Vec<(Resource, BufferDescriptor)>, Diagnostic> {
+        let listed = &self.case.buffers;
+        let mut all: IndexSet<_> = listed.iter().map(|it| Resource::buffer(it.set, it.binding)).collect();
+        all.extend(self.memory.inputs.resources().filter(|it| matches!(it, Resource::Buffer { .. })).cloned());
+        if all.is_empty() {
+            all.extend(self.sets().flat_map(|set| (0..MADE_UP).map(move |it| Resource::buffer(set, it))));
+            for &Binding { set, binding, count, .. } in &self.header.bindings {
+                all.extend((0..count.min(MADE_UP)).map(|element| Resource::Buffer { set, binding, element }));
+            }
+        }
+        if all.len() > MAX_BUFFERS {
+            return Err(Diagnostic::error(format!("a case has at most {MAX_BUFFERS} buffers")));
+        }
+        let map = |(index, resource): (usize, Resource)| {
+            let inputs = &mut *self.memory.inputs;
+            let (id, stated) = (inputs.id(&resource), inputs.id(&resource.size()));
+            let size = inputs.size(id).map(|size| size as u32).or(inputs.known_word(stated, 0)).unwrap_or(u32::MAX);
+            let region = match listed.get(index) {
+                Some(it) => Region::writable(format!("set {}, binding {}", it.set, it.binding), &it.words),
+                None => Region::of_resource(resource.to_string(), id, size.into()),
+            };
+            self.memory.map(buffer_address(index), region);
+            (resource, BufferDescriptor::raw(buffer_address(index), size, self.header.machine.target))
+        };
+        Ok(all.into_iter().enumerate().map(map).collect())
+    }
+
+    fn descriptor_set(&self, set: u32, buffers: &[(Resource, BufferDescriptor)]) -> Vec<u32> {
+        let mut words = Vec::new();
+        let mut write = |offset: u32, descriptor: [u32; 4]| {
+            let at = offset as usize / 4;
+            words.resize(words.len().max(at + 4), 0);
+            words[at..at + 4].copy_from_slice(&descriptor);
+        };
+        for (resource, descriptor) in buffers {
+            self.place_of(set, resource).into_iter().for_each(|offset| write(offset, descriptor.0));
+        }
+        for binding in self.header.bindings.iter().filter(|it| it.set == set) {
+            for element in 0..binding.count.min(MAX_IMAGES) {
+                let handle = binding_handle(set, binding.binding).wrapping_add(element);
+                let start = binding.offset + element * binding.kind.bytes();
+                for (offset, part) in formatted_parts(binding, handle).into_iter().flatten() {
+                    write(start + offset, part.encode(self.header.machine.target));
+                }
+            }
+        }
+        words
+    }
+
+    /// The byte of `in_set` at which a buffer's descriptor starts, if the program has a place for it.
+    fn place_of(&self, in_set: u32, buffer: &Resource) -> Option<u32> {
+        let &Resource::Buffer { set, binding, element } = buffer else { return None };
+        let mut listed = self.header.bindings.iter().filter(|it| it.set == set).peekable();
+        if set != in_set {
+            return None;
+        }
+        if listed.peek().is_none() {
+            return (binding <= LAST_PLAIN_BINDING && element == 0).then(|| 16 * binding);
+        }
+        let found = listed.find(|it| it.binding == binding && it.kind == DescriptorKind::Buffer)?;
+        (element < found.count).then(|| found.offset + 16 * element)
     }
 
     fn table_address(&self, table: Table) -> u64 {
         u64::from(self.header.machine.info().address_high) << 32 | u64::from(table.low_address())
     }
 
-    fn map_table(&mut self, table: Table, name: &str, words: &[u32]) {
-        self.memory.map(self.table_address(table), Region::constant(name, words, STRIDE.into()));
+    pub fn map_table(&mut self, table: Table, name: &str, words: &[u32]) {
+        let region = Region::writable(name, words).constant(STRIDE.into());
+        self.memory.map(self.table_address(table), region);
+    }
+
+    /// One word of the case, which is made up to suit `usage` if the case lacks it.
+    pub fn given(&mut self, resource: &Resource, index: u64, usage: Usage) -> u32 {
+        let id = self.memory.inputs.id(resource);
+        self.memory.inputs.word(id, index, Hint::new(usage, 32))
+    }
+
+    /// One word of the system value that NIR reads with `load_` and `name`.
+    pub fn system_value(&mut self, name: &str, index: u64, usage: Usage) -> u32 {
+        self.given(&system(name), index, usage)
+    }
+
+    /// One component of an input, as it travels between stages.
+    pub fn input(&mut self, varying: &Varying, row: u64, component: u32) -> u32 {
+        let index = row * WORDS_PER_ROW + u64::from(component);
+        let is_half = varying.flags.contains(VaryingFlags::HALF);
+        let word = self.given(&Resource::Input(varying.location), index, if is_half { Usage::HALVES } else { Usage::FLOAT });
+        if is_half { float_from_f64(float_to_f64(u64::from(word as u16), 16), 32) as u32 } else { word }
     }
 
     /// Where the scratch memory of a workgroup's wave starts.
@@ -115,8 +190,11 @@ impl<'a> Device<'a> {
             let value = match argument {
                 Argument::DescriptorSet(set) => Table::DescriptorSet(set).low_address().into(),
                 Argument::PushConstants => Table::PushConstants.low_address().into(),
+                Argument::VertexBuffers => Table::VertexBuffers.low_address().into(),
+                Argument::Rings => Table::Rings.low_address().into(),
                 Argument::PushConstantWord(word) => {
-                    self.case.push_constants.get(word as usize).copied().unwrap_or(0).into()
+                    let constants = self.memory.inputs.id(&Resource::PushConstants);
+                    self.memory.word(constants, word.into()).into()
                 }
                 Argument::NumWorkgroupsAddress => self.table_address(Table::WorkgroupCounts),
                 Argument::ScratchBase => SCRATCH | u64::from(target == Target::Gfx803) << 63,
@@ -127,19 +205,39 @@ impl<'a> Device<'a> {
         }
     }
 
-    pub fn report(&self) -> Report {
-        let after = |(index, buffer): (usize, &Buffer)| {
-            let words = self.memory.region(buffer_address(index)).map(Region::words);
-            Buffer { words: words.unwrap_or_default(), ..*buffer }
-        };
-        Report {
-            buffers: self.case.buffers.iter().enumerate().map(after).collect(),
-            executed_instructions: Some(self.executed_instructions),
-            ..Report::default()
+    /// Adds what memory holds now to what a draw has put into `report`.
+    pub fn finish(&self, mut report: Report) -> Report {
+        let after = |(index, buffer): (usize, &Buffer)| Buffer { words: self.memory.words_at(buffer_address(index)), ..*buffer };
+        report.buffers = self.case.buffers.iter().enumerate().map(after).collect();
+        let written: Vec<_> = self.memory.written.iter().collect();
+        for words in written.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let resource = self.memory.inputs.resource(words[0].0.0);
+            report.data.extend(Data::runs(resource, words.iter().map(|(at, word)| (at.1, **word))));
         }
+        report.data.sort_by(|a, b| (&a.name, a.start).cmp(&(&b.name, b.start)));
+        Report { executed_instructions: Some(self.executed_instructions), ..report }
     }
+}
+
+/// The memory in which a case gives the system value that NIR reads with `load_` and `name`.
+pub fn system(name: &str) -> Resource {
+    Resource::named(format!("system {name}"))
 }
 
 fn buffer_address(index: usize) -> u64 {
     BUFFERS + ((index as u64) << 33)
+}
+
+/// The descriptors in one element of a binding, each with its offset there.
+fn formatted_parts(binding: &Binding, handle: u32) -> [Option<(u32, Formatted)>; 2] {
+    let image = binding.view.map(|view| (0, Formatted::Image { handle, view }));
+    match binding.kind {
+        DescriptorKind::Buffer => [None; 2],
+        DescriptorKind::TexelBuffer => [binding.view.map(|it| (0, Formatted::Texels { handle, usage: it.usage })), None],
+        DescriptorKind::Image => [image, None],
+        DescriptorKind::Sampler => [Some((0, Formatted::Sampler { handle })), None],
+        DescriptorKind::CombinedImageSampler => {
+            [image, Some((DescriptorKind::Image.bytes(), Formatted::Sampler { handle }))]
+        }
+    }
 }

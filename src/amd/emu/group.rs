@@ -98,6 +98,7 @@ impl<'a> Core<'a, '_> {
         if wave.counters.may_block(step) {
             let queue = match step.encoding {
                 Encoding::Ds => Some(Queue::Lds),
+                Encoding::LdsParameter => Some(Queue::Export),
                 encoding => encoding.is_vector_memory().then_some(Queue::Vector),
             };
             wave.counters.check(step, lanes_used(wave, step), queue)?;
@@ -124,7 +125,10 @@ impl<'a> Core<'a, '_> {
             Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc | Encoding::Vop3 | Encoding::Vop3p => {
                 self.wave.vector_alu(step)
             }
-            _ => Err(Fault::unsupported(format_args!("`{}` in a compute shader", step.info.id))),
+            Encoding::Image => self.image(step),
+            Encoding::Export => self.export(step),
+            Encoding::Vintrp | Encoding::LdsParameter => self.read_attribute(step),
+            Encoding::Vinterp => self.interpolate(step),
         }
     }
 }

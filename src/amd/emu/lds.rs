@@ -100,6 +100,11 @@ impl Lds {
         Ok(())
     }
 
+    /// A word, for the stages around the workgroup, which need no barrier.
+    pub fn word(&mut self, address: u32) -> Option<&mut [u8; 4]> {
+        self.bytes.get_mut(address as usize..)?.first_chunk_mut()
+    }
+
     fn range(&self, address: u32, size: u8) -> Outcome<Range<usize>> {
         let (start, declared) = (address as usize, self.bytes.len());
         let end = start + usize::from(size);

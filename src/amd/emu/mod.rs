@@ -10,10 +10,14 @@ mod code;
 mod compute;
 mod control;
 mod counters;
+mod descriptor;
 mod device;
+mod draw;
+mod export;
 mod fault;
 mod group;
 mod hazards;
+mod image;
 mod lds;
 mod lds_access;
 mod memory;
@@ -24,14 +28,22 @@ mod wave;
 use crate::amd::isa::{HardwareStage, Program};
 use crate::case::{Case, Report};
 use crate::diag::Diagnostic;
+use crate::interp::Inputs;
+pub use device::system;
+pub use draw::VERTEX_ROWS;
 
 /// Launches `program` as its header says, on the inputs of `case`.
 pub fn run(program: &Program, case: &Case) -> Result<Report, Diagnostic> {
+    run_on(program, case, &mut Inputs::from_case(case))
+}
+
+/// Like [`run`], with the inputs that the interpreter had for the same case.
+pub fn run_on(program: &Program, case: &Case, inputs: &mut Inputs) -> Result<Report, Diagnostic> {
     let code = code::Code::new(program);
-    let mut device = device::Device::new(&program.header, case)?;
-    match program.header.stage {
-        HardwareStage::Cs => compute::dispatch(&code, &mut device)?,
-        stage => return Err(Diagnostic::error(format!("the emulator cannot launch {stage}"))),
-    }
-    Ok(device.report())
+    let mut device = device::Device::new(&program.header, case, inputs)?;
+    let report = match program.header.stage {
+        HardwareStage::Cs => compute::dispatch(&code, &mut device).map(|()| Report::default())?,
+        _ => draw::run(&code, &mut device)?,
+    };
+    Ok(device.finish(report))
 }

@@ -2,6 +2,7 @@
 
 use super::code::Code;
 use super::counters::Counters;
+use super::export::Port;
 use super::hazards::Hazards;
 use super::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amd::isa::{Machine, Operand, Register, Registers, Type, Value};
@@ -45,6 +46,7 @@ pub(super) struct Wave {
     pub mode: u32,
     pub counters: Counters,
     pub hazards: Hazards,
+    pub port: Port,
     scalars: [u32; 256],
     vectors: Vec<Lanes<u32>>,
 }
@@ -63,6 +65,7 @@ impl Wave {
             mode: header.float_mode.0.into(),
             counters: Counters::new(header.machine.target),
             hazards: Hazards::default(),
+            port: Port::default(),
             scalars: [JUNK; 256],
             vectors: vec![[JUNK; MAX_LANES]; code.vgprs],
         };

@@ -147,6 +147,11 @@ impl Dimension {
         }
     }
 
+    /// What `da` says before gfx1030.
+    pub fn has_layers(self) -> bool {
+        matches!(self, Self::Cube | Self::D1Array | Self::D2Array | Self::D2MultisampleArray)
+    }
+
     /// The axes along which a derivative is taken.
     pub fn axes(self) -> u8 {
         match self {

@@ -75,12 +75,11 @@ impl Selector<'_> {
         image: Image,
         dmask: u8,
     ) -> &mut mir::Inst {
-        use Dimension::{Cube, D1Array, D2Array, D2MultisampleArray};
         let mut inst = mir::Inst::new(opcode, results, sources);
         inst.modifiers.dmask = dmask;
         if self.machine.target >= Target::Gfx1030 {
             inst.modifiers.dimension = Some(image.dimension());
-        } else if matches!(image.dimension(), Cube | D1Array | D2Array | D2MultisampleArray) {
+        } else if image.dimension().has_layers() {
             inst.modifiers.options = Options::DA;
         }
         self.emit(inst)
