@@ -1,0 +1,212 @@
+//! What the interpreter makes of one shader, or of two in a row, on one input.
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
+
+use super::inputs::{choose_case, fit_to_hardware, vertices_in};
+use crate::amd::isa::{Fact, Header};
+use crate::case::{Case, Resource, WORDS_PER_ROW};
+use crate::diag::Diagnostic;
+use crate::equiv::Settings;
+use crate::interp::{
+    Conventions, Event, FaultKind, Generator, Inputs, Launch, Location, Machine, Options, Outcome,
+    Program, ROWS_PER_WORKGROUP, Sample, SlackOptions, Stop, invent_layouts,
+};
+use crate::ir::Shader;
+use crate::ops::{IntrinsicOp, Stage};
+
+type Judged<T> = Result<T, Diagnostic>;
+
+pub(super) struct Reference<'a> {
+    header: &'a Header,
+    first: Option<Program>,
+    last: Program,
+    /// Whether the result depends on which invocations share a wave.
+    sees_lanes: bool,
+    has_offsets: bool,
+    machine: Machine,
+    fuel: u64,
+    pub work: u64,
+}
+
+/// A value that a shader left in memory.
+pub(super) struct Written {
+    pub resource: Resource,
+    pub address: u64,
+    pub sample: Sample,
+}
+
+/// The inputs of one trial, and what must become of them.
+pub(super) struct Run {
+    pub case: Case,
+    pub inputs: Inputs,
+    pub written: Vec<Written>,
+    pub events: Vec<Event>,
+    pub discarded: Vec<u64>,
+    pub reached: FixedBitSet,
+    /// The second shader got rounded values, whose slack it knows nothing of.
+    pub has_inexact_input: bool,
+    pub reads_unwritten_input: bool,
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(shaders: &[&Shader], header: &'a Header, settings: Settings) -> Judged<Self> {
+        let conventions = Conventions { layout: settings.layout, structs: invent_layouts(shaders) };
+        let compile = |shader: &&Shader| Program::new(shader, &conventions, false);
+        let (last, earlier) = shaders.split_last().expect("a shader");
+        let first = earlier.first().map(compile).transpose().map_err(without_place)?;
+        let last = compile(last)?;
+        let insts = || {
+            let functions = shaders.iter().flat_map(|shader| shader.functions.iter());
+            functions.flat_map(|(_, func)| func.all_insts().map(move |inst| (func, inst)))
+        };
+        let sees_lanes = insts().any(|(func, inst)| func.as_intrinsic(inst).is_some() && func.is_convergent(inst))
+            || first.iter().chain([&last]).any(Program::reads_subgroup_layout);
+        let has_offsets = insts().any(|(func, inst)| {
+            matches!(func.as_intrinsic(inst), Some(IntrinsicOp::LoadBarycentricAtOffset | IntrinsicOp::InterpDerefAtOffset))
+        });
+        let (machine, fuel) = (Machine::default(), settings.effort.fuel);
+        Ok(Self { header, first, last, sees_lanes, has_offsets, machine, fuel, work: 0 })
+    }
+
+    pub fn effects(&self) -> FixedBitSet {
+        self.last.effect_steps().collect()
+    }
+
+    /// A first run makes up inputs that suit their uses, which are then made possible on hardware.
+    pub fn run(&mut self, seed: u64) -> Judged<Run> {
+        let generator = Generator { seed, constants: self.last.compared_constants.as_slice().into() };
+        let mut inputs = Inputs::generated(generator.clone());
+        let case = choose_case(self.header, &self.last, self.sees_lanes, seed, &mut inputs);
+        if self.header.linkage.has(Stage::Fragment) || self.header.linkage.has(Stage::TessEval) {
+            let program = self.first.as_ref().unwrap_or(&self.last);
+            let (launch, options) = (Launch::new(program, &case)?, plain(self.fuel));
+            self.work += self.machine.run(program, &launch, &mut inputs, &options, None).steps;
+            fit_to_hardware(self.header, &case, self.has_offsets, &mut inputs);
+        }
+        let mut run = Run {
+            case,
+            inputs,
+            written: Vec::new(),
+            events: Vec::new(),
+            discarded: Vec::new(),
+            reached: FixedBitSet::new(),
+            has_inexact_input: false,
+            reads_unwritten_input: false,
+        };
+        let outcome = if self.first.is_some() { self.run_pair(&mut run, generator)? } else { self.run_last(&run.case, &mut run.inputs, &mut run.written)? };
+        Ok(Run { events: outcome.events, discarded: outcome.discarded, reached: outcome.reached, ..run })
+    }
+
+    /// The second shader has inputs of its own, in which the first's outputs are the varyings.
+    fn run_pair(&mut self, run: &mut Run, generator: Generator) -> Judged<Outcome> {
+        let first = self.first.as_ref().expect("a first shader");
+        let outcome = interpret(&mut self.machine, first, &run.case, &mut run.inputs, self.fuel).map_err(without_place)?;
+        check_rows(self.header, first.stage, &outcome, &mut run.inputs)?;
+        let each = u64::from(run.case.invocations.unwrap_or(1));
+        let is_varying = |resource: &Resource| matches!(resource, Resource::Input(_));
+        let share = |from: &Inputs, to: &mut Inputs| {
+            from.words().into_iter().filter(|it| !is_varying(&it.0)).for_each(|it| to.set(&it.0, it.1, it.2));
+        };
+        let (mut second, mut fed) = (Inputs::generated(generator), FxHashSet::default());
+        share(&run.inputs, &mut second);
+        for at in outcome.memory.written_words() {
+            let (&Resource::Output(location), Some(sample)) = (run.inputs.resource(at.resource), outcome.memory.written(at, 4)) else {
+                continue;
+            };
+            let (row, component) = (at.address / 4 / WORDS_PER_ROW, at.address / 4 % WORDS_PER_ROW);
+            let index = (row / each * ROWS_PER_WORKGROUP + row % each) * WORDS_PER_ROW + component;
+            let (start, size) = outcome.memory.value_around(at);
+            let slack = outcome.memory.slack(start, size);
+            second.set(&Resource::Input(location), index, sample.value as u32);
+            run.has_inexact_input |= !slack.is_exact();
+            fed.extend((!slack.is_arbitrary()).then_some((Resource::Input(location), index)));
+        }
+        run.written = written(&outcome, &run.inputs);
+        run.written.retain(|it| !matches!(it.resource, Resource::Output(_)));
+        let outcome = self.run_last(&run.case, &mut second, &mut run.written)?;
+        run.reads_unwritten_input = second.words().into_iter().any(|it| is_varying(&it.0) && !fed.contains(&(it.0, it.1)));
+        share(&second, &mut run.inputs);
+        Ok(outcome)
+    }
+
+    fn run_last(&mut self, case: &Case, inputs: &mut Inputs, all_written: &mut Vec<Written>) -> Judged<Outcome> {
+        let outcome = interpret(&mut self.machine, &self.last, case, inputs, self.fuel);
+        self.work += outcome.as_ref().map_or(self.fuel / 16, |outcome| outcome.steps);
+        let outcome = outcome?;
+        check_rows(self.header, self.last.stage, &outcome, inputs)?;
+        all_written.extend(written(&outcome, inputs));
+        Ok(outcome)
+    }
+}
+
+/// Messages point only into the last shader.
+fn without_place(error: Diagnostic) -> Diagnostic {
+    Diagnostic { labels: Vec::new(), ..error }.note("in the shader that it is merged with")
+}
+
+fn plain(fuel: u64) -> Options<'static> {
+    Options { fuel, is_strict: false, buffer_ends: None, slack: None }
+}
+
+/// Runs a shader once for its races, and again for the slack of its results.
+fn interpret(machine: &mut Machine, program: &Program, case: &Case, inputs: &mut Inputs, fuel: u64) -> Judged<Outcome> {
+    let launch = Launch::new(program, case)?;
+    let first = machine.run(program, &launch, inputs, &plain(fuel), None);
+    // The emulator stops at a race in LDS, and has no undefined value that stays the same.
+    let is_racy_in_lds = first.racy_modes.intersects(crate::ops::Modes::SHARED | crate::ops::Modes::SHADER_OUT);
+    let is_fatal = |kind| kind != FaultKind::UninitializedRead && (kind != FaultKind::DataRace || is_racy_in_lds && program.stage != Stage::TessCtrl);
+    if let Some(fault) = first.faults.iter().find(|fault| is_fatal(fault.kind())) {
+        let mut reason = fault.diagnostic(program, &launch);
+        reason.message.insert_str(0, "the shader has a fault: ");
+        return Err(reason);
+    }
+    let slack = SlackOptions { frees_undefined: true, doubts_atomic_order: true, races: &first.races, watch: None };
+    let outcome = match first.stop {
+        None => machine.run(program, &launch, inputs, &Options { slack: Some(slack), ..plain(fuel) }, None),
+        Some(_) => first,
+    };
+    match (&outcome.stop, outcome.doubt) {
+        (None, None) => Ok(outcome),
+        (Some(Stop::Refused(error)), _) => Err((**error).clone()),
+        (Some(Stop::OutOfFuel(span)), _) => Err(Diagnostic::error(format!("the shader has not ended after {fuel} steps")).at(*span)),
+        (Some(Stop::Fault), _) => Err(Diagnostic::error("the shader has a fault")),
+        (None, Some(span)) => Err(Diagnostic::error("rounding, a race or an undefined value decides what the shader does here").at(span)),
+    }
+}
+
+/// The interpreter's patches, primitives and buffers have no end, and hardware's do.
+fn check_rows(header: &Header, stage: Stage, outcome: &Outcome, inputs: &mut Inputs) -> Judged<()> {
+    let row_of = |index: u64| index / WORDS_PER_ROW % ROWS_PER_WORKGROUP;
+    if let Some(vertices) = vertices_in(header, stage, inputs)
+        && inputs.words().iter().any(|it| matches!(it.0, Resource::Input(_)) && row_of(it.1) >= vertices.into())
+    {
+        return Err(Diagnostic::error(format!("the shader reads past its {vertices} input vertices")));
+    }
+    let vertices = header.linkage.fact(Fact::VerticesOut).filter(|_| stage == Stage::TessCtrl);
+    let is_past = |at: &Location| {
+        matches!(inputs.resource(at.resource), Resource::Output(_)) && vertices.is_some_and(|it| row_of(at.address / 4) >= it.into())
+    };
+    if outcome.memory.written_words().iter().any(is_past) {
+        return Err(Diagnostic::error("the shader writes past the vertices of its patch"));
+    }
+    let mut extents = outcome.memory.extents().into_iter();
+    let overruns = extents.any(|(id, end)| {
+        let is_buffer = matches!(inputs.resource(id), Resource::Buffer { .. });
+        let size = inputs.id(&inputs.resource(id).size());
+        is_buffer && end > inputs.known_word(size, 0).unwrap_or(u32::MAX).into()
+    });
+    if overruns { Err(Diagnostic::error("the shader goes past the size that it is told a buffer has")) } else { Ok(()) }
+}
+
+/// Each inexact value, and each other byte, that was written.
+fn written(outcome: &Outcome, inputs: &Inputs) -> Vec<Written> {
+    let memory = &outcome.memory;
+    let bytes = memory.written_words().into_iter().flat_map(|word| (0..4).map(move |byte| word.plus(byte)));
+    let mut values: Vec<_> = bytes.filter(|&at| memory.written_byte(at).is_some()).map(|at| memory.value_around(at)).collect();
+    values.dedup();
+    let value = |(at, size): (Location, usize)| {
+        Some(Written { resource: inputs.resource(at.resource).clone(), address: at.address, sample: memory.written(at, size)? })
+    };
+    values.into_iter().filter_map(value).collect()
+}
