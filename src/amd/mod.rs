@@ -1,6 +1,7 @@
 //! The AMD back end, and the emulator that checks it.
 
 mod assembly;
+pub mod compare;
 mod compile;
 pub mod emu;
 mod finish;

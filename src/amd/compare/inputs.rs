@@ -25,8 +25,8 @@ pub(super) fn choose_case(header: &Header, last: &Program, sees_lanes: bool, see
     let (items, invocations) = match last.stage {
         Stage::Vertex | Stage::Fragment => (1, Some(pick(&INVOCATIONS))),
         Stage::TessEval => (pick(&ITEMS).min(3), Some(pick(&INVOCATIONS))),
-        Stage::TessCtrl | Stage::Geometry if linkage.shaders.len() > 1 => (pick(&ITEMS), vertices_in(header, last.stage, inputs)),
-        Stage::TessCtrl | Stage::Geometry => (pick(&ITEMS), last.workgroup_size.map(|size| size[0])),
+        Stage::TessCtrl => (pick(&ITEMS), linkage.fact(Fact::VerticesOut)),
+        Stage::Geometry => (pick(&ITEMS), None),
         _ => (pick(&[1, 2]), None),
     };
     let items = if sees_lanes && last.stage != Stage::Compute { 1 } else { items };

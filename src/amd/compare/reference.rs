@@ -78,11 +78,15 @@ impl<'a> Reference<'a> {
         let generator = Generator { seed, constants: self.last.compared_constants.as_slice().into() };
         let mut inputs = Inputs::generated(generator.clone());
         let case = choose_case(self.header, &self.last, self.sees_lanes, seed, &mut inputs);
+        let first_case = match self.first {
+            Some(_) => Case { invocations: vertices_in(self.header, self.last.stage, &mut inputs), ..case.clone() },
+            None => case.clone(),
+        };
         if self.header.linkage.has(Stage::Fragment) || self.header.linkage.has(Stage::TessEval) {
             let program = self.first.as_ref().unwrap_or(&self.last);
-            let (launch, options) = (Launch::new(program, &case)?, plain(self.fuel));
+            let (launch, options) = (Launch::new(program, &first_case)?, plain(self.fuel));
             self.work += self.machine.run(program, &launch, &mut inputs, &options, None).steps;
-            fit_to_hardware(self.header, &case, self.has_offsets, &mut inputs);
+            fit_to_hardware(self.header, &first_case, self.has_offsets, &mut inputs);
         }
         let mut run = Run {
             case,
@@ -94,16 +98,16 @@ impl<'a> Reference<'a> {
             has_inexact_input: false,
             reads_unwritten_input: false,
         };
-        let outcome = if self.first.is_some() { self.run_pair(&mut run, generator)? } else { self.run_last(&run.case, &mut run.inputs, &mut run.written)? };
+        let outcome = if self.first.is_some() { self.run_pair(&mut run, &first_case, generator)? } else { self.run_last(&run.case, &mut run.inputs, &mut run.written)? };
         Ok(Run { events: outcome.events, discarded: outcome.discarded, reached: outcome.reached, ..run })
     }
 
     /// The second shader has inputs of its own, in which the first's outputs are the varyings.
-    fn run_pair(&mut self, run: &mut Run, generator: Generator) -> Judged<Outcome> {
+    fn run_pair(&mut self, run: &mut Run, first_case: &Case, generator: Generator) -> Judged<Outcome> {
         let first = self.first.as_ref().expect("a first shader");
-        let outcome = interpret(&mut self.machine, first, &run.case, &mut run.inputs, self.fuel).map_err(without_place)?;
+        let outcome = interpret(&mut self.machine, first, first_case, &mut run.inputs, self.fuel).map_err(without_place)?;
         check_rows(self.header, first.stage, &outcome, &mut run.inputs)?;
-        let each = u64::from(run.case.invocations.unwrap_or(1));
+        let each = u64::from(first_case.invocations.unwrap_or(1));
         let is_varying = |resource: &Resource| matches!(resource, Resource::Input(_));
         let share = |from: &Inputs, to: &mut Inputs| {
             from.words().into_iter().filter(|it| !is_varying(&it.0)).for_each(|it| to.set(&it.0, it.1, it.2));
@@ -199,11 +203,16 @@ fn check_rows(header: &Header, stage: Stage, outcome: &Outcome, inputs: &mut Inp
     if overruns { Err(Diagnostic::error("the shader goes past the size that it is told a buffer has")) } else { Ok(()) }
 }
 
-/// Each inexact value, and each other byte, that was written.
+/// Each inexact value, each other whole word, and each byte that is left.
 fn written(outcome: &Outcome, inputs: &Inputs) -> Vec<Written> {
-    let memory = &outcome.memory;
-    let bytes = memory.written_words().into_iter().flat_map(|word| (0..4).map(move |byte| word.plus(byte)));
-    let mut values: Vec<_> = bytes.filter(|&at| memory.written_byte(at).is_some()).map(|at| memory.value_around(at)).collect();
+    let (memory, mut values) = (&outcome.memory, Vec::new());
+    for word in memory.written_words() {
+        let bytes = (0..4).map(|byte| word.plus(byte)).filter(|&at| memory.written_byte(at).is_some());
+        match bytes.clone().filter(|&at| memory.slack(at, 1).is_exact()).count() {
+            4 => values.push((word, 4)),
+            _ => values.extend(bytes.map(|at| memory.value_around(at))),
+        }
+    }
     values.dedup();
     let value = |(at, size): (Location, usize)| {
         Some(Written { resource: inputs.resource(at.resource).clone(), address: at.address, sample: memory.written(at, size)? })

@@ -23,18 +23,13 @@ pub(super) fn first_difference(run: &Run, report: &Report, header: &Header) -> O
 }
 
 fn admits(run: &Run, wanted: Sample, got: u64) -> bool {
-    let slack = match wanted.bits {
-        32 if run.has_inexact_input && !wanted.slack.is_arbitrary() => {
-            Slack::within(wanted.slack.radius() + CARRIED_ERROR * float_to_f64(wanted.value, 32).abs().max(1.0))
-        }
-        _ => wanted.slack,
+    // Small integers look like denormals, and must not pass for nearly equal floats.
+    let is_float = wanted.bits == 32 && f32::from_bits(wanted.value as u32).is_normal();
+    let slack = match run.has_inexact_input && is_float {
+        true => Slack::within(wanted.slack.radius() + CARRIED_ERROR * float_to_f64(wanted.value, 32).abs().max(1.0)),
+        false => wanted.slack,
     };
-    wanted.slack.admits(wanted.value, got, wanted.slack, wanted.bits) || slack.radius() > 0.0 && is_float_like(wanted) && slack.admits(wanted.value, got, Slack::EXACT, 32)
-}
-
-/// Small integers look like denormals, and must not pass for nearly equal floats.
-fn is_float_like(sample: Sample) -> bool {
-    sample.bits == 32 && f32::from_bits(sample.value as u32).is_normal()
+    slack.admits(wanted.value, got, slack, wanted.bits)
 }
 
 fn memory(run: &Run, report: &Report) -> Option<String> {
@@ -51,7 +46,7 @@ fn memory(run: &Run, report: &Report) -> Option<String> {
         let got = bytes.rev().try_fold(0, |value, at| Some(value << 8 | u64::from(byte(resource, at)?)));
         let (place, wanted) = (|| name(resource, written.address), written.sample);
         match got {
-            Some(got) if !admits(run, wanted, got) && !is_close_word(run, resource, written.address, word(resource, written.address / 4)) => {
+            Some(got) if !admits(run, wanted, got) => {
                 return Some(format!("{} is {got:#x}, and the interpreter has {:#x}", place(), wanted.value));
             }
             None if !wanted.slack.is_arbitrary() => return Some(format!("{} is not written", place())),
@@ -67,15 +62,14 @@ fn memory(run: &Run, report: &Report) -> Option<String> {
     bytes.find(is_stray).map(|(resource, at)| format!("{} is written, and the interpreter leaves it", name(resource, at)))
 }
 
-/// An exact value is compared byte by byte, but is judged as a word after inexact inputs.
-fn is_close_word(run: &Run, resource: &Resource, address: u64, got: Option<u32>) -> bool {
-    let in_word = run.written.iter().filter(|it| it.resource == *resource && it.address / 4 == address / 4);
-    let value = || in_word.fold(0, |word, it| word | it.sample.value << (8 * (it.address % 4)));
-    run.has_inexact_input && got.is_some_and(|got| admits(run, Sample { value: value(), bits: 32, slack: Slack::EXACT }, got.into()))
-}
-
 /// A vertex or the end of a strip: the invocation, the stream, and the vertex.
 type Step<V> = (u64, u32, Option<V>);
+
+/// Reads an event that is named `emit_vertex` or `end_primitive`, with any stream but 0.
+fn step<V>(invocation: u64, name: &str, vertex: V) -> Step<V> {
+    let (what, stream) = name.split_once(' ').unwrap_or((name, "0"));
+    (invocation, stream.parse().unwrap_or(0), (what == "emit_vertex").then_some(vertex))
+}
 
 /// The primitives of each stream, without the vertices of an invocation past its `room`.
 fn assemble<V: Copy>(steps: impl Iterator<Item = Step<V>>, corners: usize, room: usize) -> BTreeMap<u32, Vec<Vec<V>>> {
@@ -103,14 +97,8 @@ fn assemble<V: Copy>(steps: impl Iterator<Item = Step<V>>, corners: usize, room:
 fn primitives(run: &Run, report: &Report, header: &Header) -> Option<String> {
     let corners = header.linkage.fact(Fact::PrimitiveVertices)? as usize;
     let room = header.linkage.fact(Fact::VerticesOut)? as usize;
-    let wanted = run.events.iter().map(|event| {
-        let stream = event.arguments.last().map_or(0, |it| it.value as u32);
-        (event.invocation, stream, (*event.name == *case::Event::EMIT).then_some(&event.outputs[..]))
-    });
-    let got = report.events.iter().map(|event| {
-        let stream = event.arguments.last().copied().unwrap_or(0);
-        (event.invocation, stream, (event.name == case::Event::EMIT).then_some(&event.outputs[..]))
-    });
+    let wanted = run.events.iter().map(|it| step(it.invocation, &it.name, &it.outputs[..]));
+    let got = report.events.iter().map(|it| step(it.invocation, &it.name, &it.outputs[..]));
     let (wanted, got) = (assemble(wanted, corners, room), assemble(got, corners, usize::MAX));
     wanted.keys().chain(got.keys()).find_map(|stream| {
         let (wanted, got) = (wanted.get(stream).map_or(&[][..], |it| it), got.get(stream).map_or(&[][..], |it| it));

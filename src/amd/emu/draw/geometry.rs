@@ -154,7 +154,8 @@ impl Draw<'_, '_> {
 
 /// An emitted vertex, or without one the end of a strip.
 fn event(invocation: u64, stream: u8, vertex: Option<Outputs>) -> Event {
-    let name = Event::of_stream(vertex.is_some(), stream);
+    let what = if vertex.is_some() { "emit_vertex" } else { "end_primitive" };
+    let name = if stream == 0 { what.to_owned() } else { format!("{what} {stream}") };
     let words: Vec<_> = vertex.into_iter().flatten().collect();
     let outputs = words.chunk_by(|a, b| a.0.0 == b.0.0).flat_map(|words| {
         Data::runs(&Resource::Output(words[0].0.0), words.iter().map(|&((_, at), word)| (at.into(), word)))
