@@ -38,7 +38,7 @@ const PREPARE: &str = "
 /// Leaves inputs and outputs by location, at offsets that are constant where they can be.
 const BEFORE_STAGE: &str = "lower-io, opt-copy-prop, opt-constant-folding, opt-dead-cf, opt-dce";
 /// Turns the variables that a stage's lowering has made into values.
-const AFTER_STAGE: &str = "lower-vars-to-ssa, opt-dce";
+const AFTER_STAGE: &str = "lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp";
 
 /// Splits vectors, and folds the arithmetic that lowering has made.
 const SIMPLIFY: &str = "
@@ -84,12 +84,15 @@ pub fn to_stage(
     if !halves.iter().all(|half| graphics::applies_to(half.0.globals.stage)) {
         return Ok(());
     }
-    let run = |pipeline: &Pipeline, halves: &mut [(&mut Shader, FuncId)]| {
-        halves.iter_mut().try_for_each(|half| pipeline.run(half.0, settings, &mut []).map(drop))
-    };
-    run(&PIPELINES[3], halves)?;
+    for (shader, _) in halves.iter_mut() {
+        let _ = PIPELINES[3].run(shader, settings, &mut [])?;
+    }
     graphics::lower(halves, header)?;
-    run(&PIPELINES[4], halves)
+    Ok(halves.iter_mut().try_for_each(|half| tidy_stage(half.0, settings))?)
+}
+
+fn tidy_stage(shader: &mut Shader, settings: Settings) -> Result<(), Diagnostic> {
+    PIPELINES[4].run(shader, settings, &mut []).map(drop).map_err(|mut errors| errors.remove(0))
 }
 
 /// The rest of lowering.

@@ -128,5 +128,9 @@ fn run(
     let Some(entry) = shader.entrypoint() else { return Ok(Progress::Unchanged) };
     let before = shader.functions[entry].inst_capacity();
     work(&mut Lowering::new(shader, entry, machine)?)?;
-    Ok((shader.functions[entry].inst_capacity() != before).into())
+    if shader.functions[entry].inst_capacity() == before {
+        return Ok(Progress::Unchanged);
+    }
+    crate::amd::lower::tidy_stage(shader, cx.settings)?;
+    Ok(Progress::Changed)
 }
