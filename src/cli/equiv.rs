@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use super::opt::layout_parser;
+use super::run::is_assembly;
 use super::{Exit, Failure, Io, Outcome};
-use crate::diag::Diagnostic;
+use crate::amd;
+use crate::diag::{Diagnostic, Source};
 use crate::equiv::{Effort, Settings, Side, Verdict, compare};
-use crate::ir::LayoutRule;
+use crate::ir::{LayoutRule, Shader};
 
 /// Test whether AFTER may replace BEFORE, by running both on generated inputs
 ///
@@ -20,8 +22,11 @@ Examples:
 pub struct Arguments {
     /// `-` is standard input
     before: PathBuf,
-    /// `-` is standard input
+    /// NIR, or the AMD assembly of BEFORE, which then runs on the emulator; `-` is standard input
     after: PathBuf,
+    /// The first shader of assembly that was compiled with --merge-with
+    #[arg(long, value_name = "FILE")]
+    merge_with: Option<PathBuf>,
     /// The invocations in a subgroup [default: what the headers fix, or 32]
     #[arg(long, value_name = "N")]
     subgroup_size: Option<u32>,
@@ -42,15 +47,12 @@ impl Arguments {
             return Err(Failure::usage(Diagnostic::error("only one shader can be standard input")));
         }
         let (before_source, before) = io.load_shader(&self.before, None)?;
-        let (after_source, after) = io.load_shader(&self.after, None)?;
+        let after_source = io.read_source(&self.after)?;
         let source = |side| if side == Side::Before { &before_source } else { &after_source };
         let effort = self.trials.map_or(Effort::THOROUGH, |trials| Effort::exactly(trials.into()));
         let Self { layout, subgroup_size, seed, .. } = *self;
-        match compare(
-            &before,
-            &after,
-            Settings { layout, subgroup_size, seed, effort, ..Settings::default() },
-        ) {
+        let settings = Settings { layout, subgroup_size, seed, effort, ..Settings::default() };
+        match self.judge(&before, &after_source, settings, io)? {
             Verdict::Same(evidence) => {
                 writeln!(io.stdout, "{evidence}")?;
                 Ok(Exit::Success)
@@ -68,5 +70,29 @@ impl Arguments {
                 Ok(Exit::Undecided)
             }
         }
+    }
+
+    fn judge(
+        &self,
+        before: &Shader,
+        after: &Source,
+        settings: Settings,
+        io: &mut Io,
+    ) -> Result<Verdict, Failure> {
+        if !is_assembly(&self.after, after) {
+            if self.merge_with.is_some() {
+                return Err(Failure::usage(Diagnostic::error(
+                    "--merge-with needs assembly as AFTER",
+                )));
+            }
+            return Ok(compare(before, &io.shader_in(after, None)?, settings));
+        }
+        let program = amd::isa::parse(&after.text).map_err(|error| {
+            io.report(after, &error);
+            Failure::reported()
+        })?;
+        let first = self.merge_with.as_ref().map(|path| io.load_shader(path, None)).transpose()?;
+        let shaders: Vec<&Shader> = first.iter().map(|it| &it.1).chain([before]).collect();
+        Ok(amd::compare::compare(&shaders, &program, settings))
     }
 }

@@ -142,7 +142,7 @@ fn trace_line(source: &Source, span: Span, values: &[Sample]) -> String {
 }
 
 /// Assembly starts with the comments of its header, and no line of NIR starts with `;`.
-fn is_assembly(path: &Path, source: &Source) -> bool {
+pub(super) fn is_assembly(path: &Path, source: &Source) -> bool {
     path.extension().is_some_and(|extension| extension == "s")
         || source.text.trim_start_matches('\u{feff}').trim_start().starts_with(';')
 }

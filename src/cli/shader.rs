@@ -61,9 +61,15 @@ impl Io<'_> {
         number: Option<usize>,
     ) -> Result<(Source, Shader), Failure> {
         let source = self.read_source(path)?;
+        let shader = self.shader_in(&source, number)?;
+        Ok((source, shader))
+    }
+
+    /// Like [`Self::load_shader`], for a file that has been read.
+    pub fn shader_in(&mut self, source: &Source, number: Option<usize>) -> Result<Shader, Failure> {
         let mut diagnostics = Vec::new();
-        let shader = read_shader(&source, 0..source.text.len(), number, &mut diagnostics);
-        self.report_all(&source, &diagnostics);
-        Ok((source, shader.ok_or_else(Failure::reported)?))
+        let shader = read_shader(source, 0..source.text.len(), number, &mut diagnostics);
+        self.report_all(source, &diagnostics);
+        shader.ok_or_else(Failure::reported)
     }
 }

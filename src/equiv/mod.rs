@@ -117,7 +117,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    fn undecided(mut reason: Diagnostic, side: Side) -> Self {
+    pub fn undecided(mut reason: Diagnostic, side: Side) -> Self {
         reason.severity = crate::diag::Severity::Warning;
         Self::Undecided(Box::new(reason), side)
     }

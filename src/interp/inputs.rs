@@ -85,6 +85,11 @@ impl Inputs {
         ResourceId(index as u32)
     }
 
+    /// Every memory that has been named, in that order.
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.contents.keys()
+    }
+
     pub fn resource(&self, id: ResourceId) -> &Resource {
         self.contents.get_index(id.0 as usize).expect("an id comes from these inputs").0
     }
@@ -102,6 +107,11 @@ impl Inputs {
         }
         let make = || self.generator.as_ref().map_or(0, |it| it.word(contents.salt, index, hint));
         *contents.sparse.entry(index).or_insert_with(make)
+    }
+
+    /// [`Self::known_word`] of a memory that may never have been named.
+    pub fn known(&self, resource: &Resource, index: u64) -> Option<u32> {
+        self.known_word(ResourceId(self.contents.get_index_of(resource)? as u32), index)
     }
 
     /// One word, if it was given or has been read.

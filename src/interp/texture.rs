@@ -46,7 +46,11 @@ impl Lookup {
     pub fn on_cube(self) -> Self {
         let [t, s, major, face] = crate::ops::cube(self.coordinates);
         let coordinates = [s / major.abs() + 0.5, t / major.abs() + 0.5, 0.0];
-        Self { coordinates, layer: self.layer.wrapping_mul(6).wrapping_add(face as i32), ..self }
+        Self {
+            coordinates,
+            layer: self.layer.max(0).wrapping_mul(6).wrapping_add(face as i32),
+            ..self
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod equiv;
 mod filecheck;
 mod filecheck_differential;
 mod flow;
+mod graphics;
 mod isa;
 mod lit;
 mod llvm;

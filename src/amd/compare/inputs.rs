@@ -15,12 +15,22 @@ const PATCH_VERTICES: [u32; 2] = [32, 4];
 const SLOPES: [f64; 2] = [0.25, 0.5];
 
 /// Where lanes see each other, a wave holds only what the interpreter puts in one subgroup.
-pub(super) fn choose_case(header: &Header, last: &Program, sees_lanes: bool, seed: u64, inputs: &mut Inputs) -> Case {
+pub(super) fn choose_case(
+    header: &Header,
+    last: &Program,
+    sees_lanes: bool,
+    seed: u64,
+    inputs: &mut Inputs,
+) -> Case {
     let pick = |choices: &[u32]| choices[(seed % choices.len() as u64) as usize];
     let linkage = &header.linkage;
     if linkage.has(Stage::TessCtrl) || linkage.has(Stage::TessEval) {
         inputs.set(&system("patch_vertices_in"), 0, pick(&PATCH_VERTICES));
-        inputs.set(&system("tess_mode"), 0, linkage.fact(Fact::TessMode).unwrap_or(pick(&[1, 2, 3])));
+        inputs.set(
+            &system("tess_mode"),
+            0,
+            linkage.fact(Fact::TessMode).unwrap_or(pick(&[1, 2, 3])),
+        );
     }
     let (items, invocations) = match last.stage {
         Stage::Vertex | Stage::Fragment => (1, Some(pick(&INVOCATIONS))),
@@ -30,14 +40,22 @@ pub(super) fn choose_case(header: &Header, last: &Program, sees_lanes: bool, see
         _ => (pick(&[1, 2]), None),
     };
     let items = if sees_lanes && last.stage != Stage::Compute { 1 } else { items };
-    Case { workgroups: [items, 1, 1], invocations, subgroup_size: Some(header.machine.lanes()), seed, ..Case::default() }
+    Case {
+        workgroups: [items, 1, 1],
+        invocations,
+        subgroup_size: Some(header.machine.lanes()),
+        seed,
+        ..Case::default()
+    }
 }
 
 /// The vertices of the patch or primitive that a shader of this stage reads.
 pub(super) fn vertices_in(header: &Header, stage: Stage, inputs: &mut Inputs) -> Option<u32> {
     match stage {
         Stage::Geometry => header.linkage.fact(Fact::VerticesIn),
-        Stage::TessCtrl | Stage::TessEval => Some(word(inputs, &system("patch_vertices_in"), 0, Usage::INDEX)),
+        Stage::TessCtrl | Stage::TessEval => {
+            Some(word(inputs, &system("patch_vertices_in"), 0, Usage::INDEX))
+        }
         _ => None,
     }
 }
@@ -47,7 +65,13 @@ fn word(inputs: &mut Inputs, resource: &Resource, index: u64, usage: Usage) -> u
     inputs.word(id, index, Hint::new(usage, 32))
 }
 
-fn update(inputs: &mut Inputs, resource: &Resource, index: u64, usage: Usage, change: impl FnOnce(u32) -> u32) -> u32 {
+fn update(
+    inputs: &mut Inputs,
+    resource: &Resource,
+    index: u64,
+    usage: Usage,
+    change: impl FnOnce(u32) -> u32,
+) -> u32 {
     let new = change(word(inputs, resource, index, usage));
     inputs.set(resource, index, new);
     new
@@ -63,23 +87,38 @@ fn single(number: f64) -> u32 {
     (number as f32).to_bits()
 }
 
-pub(super) fn fit_to_hardware(header: &Header, case: &Case, has_offsets: bool, inputs: &mut Inputs) {
+pub(super) fn fit_to_hardware(
+    header: &Header,
+    case: &Case,
+    has_offsets: bool,
+    inputs: &mut Inputs,
+) {
     let rows = u64::from(case.workgroups[0] * case.invocations.unwrap_or(1));
     if header.linkage.has(Stage::TessEval) {
         return (0..rows).for_each(|row| fit_tess_coord(inputs, row));
     }
     (0..rows.next_multiple_of(4)).for_each(|row| fit_fragment(inputs, row));
     for varying in &header.linkage.inputs {
-        for (quad, component) in (0..rows).step_by(4).flat_map(|quad| varying.each_component().map(move |it| (quad, it))) {
-            fit_attribute(inputs, varying, quad * WORDS_PER_ROW + u64::from(component), has_offsets);
+        for (quad, component) in
+            (0..rows).step_by(4).flat_map(|quad| varying.each_component().map(move |it| (quad, it)))
+        {
+            fit_attribute(
+                inputs,
+                varying,
+                quad * WORDS_PER_ROW + u64::from(component),
+                has_offsets,
+            );
         }
     }
 }
 
 fn fit_tess_coord(inputs: &mut Inputs, row: u64) {
-    let (coordinates, mode) = (system("tess_coord"), word(inputs, &system("tess_mode"), 0, Usage::INDEX));
+    let (coordinates, mode) =
+        (system("tess_coord"), word(inputs, &system("tess_mode"), 0, Usage::INDEX));
     let [u, v] = [0, 1].map(|axis| {
-        f32::from_bits(update(inputs, &coordinates, 3 * row + axis, Usage::FLOAT, |it| single(coarse(it, 32, 1.0).abs())))
+        f32::from_bits(update(inputs, &coordinates, 3 * row + axis, Usage::FLOAT, |it| {
+            single(coarse(it, 32, 1.0).abs())
+        }))
     });
     let w = if mode == TessMode::Triangles as u32 { 1.0 - u - v } else { 0.0 };
     inputs.set(&coordinates, 3 * row + 2, w.to_bits());
@@ -92,7 +131,9 @@ fn fit_fragment(inputs: &mut Inputs, row: u64) {
     for (index, number) in [(0, x), (1, y), (3, f64::from(1 << (row % 3)))] {
         inputs.set(&Resource::Input(slot::POS), first + index, single(number));
     }
-    update(inputs, &Resource::Input(slot::FACE), first, Usage::BOOL, |it| if it != 0 { u32::MAX } else { 0 });
+    update(inputs, &Resource::Input(slot::FACE), first, Usage::BOOL, |it| {
+        if it != 0 { u32::MAX } else { 0 }
+    });
     update(inputs, &Resource::Input(slot::LAYER), first, Usage::INDEX, |it| it % 2048);
     let sample = update(inputs, &system("sample_id"), row, Usage::INDEX, |it| it % 16);
     inputs.set(&system("sample_mask_in"), row, 1 << sample);
@@ -113,10 +154,17 @@ fn fit_attribute(inputs: &mut Inputs, varying: &Varying, first: u64, has_offsets
         }
         return;
     }
-    let (bits, usage) = if varying.flags.contains(VaryingFlags::HALF) { (16, Usage::HALVES) } else { (32, Usage::FLOAT) };
-    let [corner, right, below] = [0, 1, 2].map(|pixel| coarse(word(inputs, &resource, at(pixel), usage), bits, 16.0));
+    let (bits, usage) = if varying.flags.contains(VaryingFlags::HALF) {
+        (16, Usage::HALVES)
+    } else {
+        (32, Usage::FLOAT)
+    };
+    let [corner, right, below] =
+        [0, 1, 2].map(|pixel| coarse(word(inputs, &resource, at(pixel), usage), bits, 16.0));
     let [across, down] = if has_offsets { SLOPES } else { [right - corner, below - corner] };
-    for (pixel, number) in (0..).zip([corner, corner + across, corner + down, corner + across + down]) {
+    for (pixel, number) in
+        (0..).zip([corner, corner + across, corner + down, corner + across + down])
+    {
         inputs.set(&resource, at(pixel), float_from_f64(number, bits) as u32);
     }
 }

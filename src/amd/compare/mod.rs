@@ -19,7 +19,8 @@ use reference::Reference;
 /// `shaders` are valid: the one that `program` was compiled from, or both halves of a merged stage.
 /// [`Side::Before`] is the last of them, and [`Side::After`] the assembly.
 pub fn compare(shaders: &[&Shader], program: &Program, settings: Settings) -> Verdict {
-    let reference = check_stages(shaders, program).and_then(|()| Reference::new(shaders, &program.header, settings));
+    let reference = check_stages(shaders, program)
+        .and_then(|()| Reference::new(shaders, &program.header, settings));
     let mut reference = match reference {
         Ok(reference) => reference,
         Err(reason) => return Verdict::undecided(reason, Side::Before),
@@ -37,13 +38,16 @@ pub fn compare(shaders: &[&Shader], program: &Program, settings: Settings) -> Ve
             Ruling::Void(reason) => obstacle = obstacle.or(Some(reason)),
             Ruling::Differ(difference) => return Verdict::Different(difference),
         }
-        let is_settled = evidence.trials >= effort.enough_trials && evidence.effects_reached == evidence.effects;
+        let is_settled =
+            evidence.trials >= effort.enough_trials && evidence.effects_reached == evidence.effects;
         if is_settled && effort.enough_work < u64::MAX || reference.work > effort.most_work {
             break;
         }
     }
     match obstacle {
-        Some(reason) if evidence.trials == 0 || evidence.effects_reached == 0 && evidence.effects > 0 => {
+        Some(reason)
+            if evidence.trials == 0 || evidence.effects_reached == 0 && evidence.effects > 0 =>
+        {
             Verdict::undecided(reason, Side::Before)
         }
         _ => Verdict::Same(evidence),
@@ -58,7 +62,11 @@ fn check_stages(shaders: &[&Shader], program: &Program) -> Result<(), Diagnostic
     }
     let nouns: Vec<_> = named.iter().map(|&stage| noun(stage)).collect();
     let error = Diagnostic::error(format!("the assembly is that of a {}", nouns.join(" and a ")));
-    Err(if named.len() > shaders.len() { error.help("give the first with `--merge-with`") } else { error })
+    Err(if named.len() > shaders.len() {
+        error.help("give the first with `--merge-with`")
+    } else {
+        error
+    })
 }
 
 enum Ruling {
@@ -82,7 +90,9 @@ fn trial(reference: &mut Reference, program: &Program, seed: u64) -> Ruling {
         Err(fault) => fault,
     };
     if run.reads_unwritten_input {
-        return Ruling::Void(Diagnostic::error("the second shader reads what the first leaves undefined"));
+        return Ruling::Void(Diagnostic::error(
+            "the second shader reads what the first leaves undefined",
+        ));
     }
     run.inputs.record(&mut run.case);
     Ruling::Differ(Box::new(Difference { diagnostic, side: Side::After, case: run.case }))

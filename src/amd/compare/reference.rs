@@ -12,8 +12,8 @@ use crate::interp::{
     Conventions, Event, FaultKind, Generator, Inputs, Launch, Location, Machine, Options, Outcome,
     Program, ROWS_PER_WORKGROUP, Sample, SlackOptions, Stop, invent_layouts,
 };
-use crate::ir::Shader;
-use crate::ops::{IntrinsicOp, Stage};
+use crate::ir::{Shader, SystemValue};
+use crate::ops::{IntrinsicOp, Modes, Stage, Traits};
 
 type Judged<T> = Result<T, Diagnostic>;
 
@@ -60,10 +60,22 @@ impl<'a> Reference<'a> {
             let functions = shaders.iter().flat_map(|shader| shader.functions.iter());
             functions.flat_map(|(_, func)| func.all_insts().map(move |inst| (func, inst)))
         };
-        let sees_lanes = insts().any(|(func, inst)| func.as_intrinsic(inst).is_some() && func.is_convergent(inst))
-            || first.iter().chain([&last]).any(Program::reads_subgroup_layout);
+        let system_values = shaders.iter().flat_map(|Shader { globals, .. }| {
+            globals.variables_in(Modes::SYSTEM).filter_map(|var| {
+                match globals.system_value(var)? {
+                    SystemValue::Load(op) => Some(op),
+                    _ => None,
+                }
+            })
+        });
+        let mut ops =
+            insts().filter_map(|(func, inst)| func.as_intrinsic(inst)).chain(system_values);
+        let sees_lanes = ops.any(|op| op.is(Traits::CONVERGENT) || op.name().contains("subgroup"));
         let has_offsets = insts().any(|(func, inst)| {
-            matches!(func.as_intrinsic(inst), Some(IntrinsicOp::LoadBarycentricAtOffset | IntrinsicOp::InterpDerefAtOffset))
+            matches!(
+                func.as_intrinsic(inst),
+                Some(IntrinsicOp::LoadBarycentricAtOffset | IntrinsicOp::InterpDerefAtOffset)
+            )
         });
         let (machine, fuel) = (Machine::default(), settings.effort.fuel);
         Ok(Self { header, first, last, sees_lanes, has_offsets, machine, fuel, work: 0 })
@@ -75,11 +87,15 @@ impl<'a> Reference<'a> {
 
     /// A first run makes up inputs that suit their uses, which are then made possible on hardware.
     pub fn run(&mut self, seed: u64) -> Judged<Run> {
-        let generator = Generator { seed, constants: self.last.compared_constants.as_slice().into() };
+        let generator =
+            Generator { seed, constants: self.last.compared_constants.as_slice().into() };
         let mut inputs = Inputs::generated(generator.clone());
         let case = choose_case(self.header, &self.last, self.sees_lanes, seed, &mut inputs);
         let first_case = match self.first {
-            Some(_) => Case { invocations: vertices_in(self.header, self.last.stage, &mut inputs), ..case.clone() },
+            Some(_) => Case {
+                invocations: vertices_in(self.header, self.last.stage, &mut inputs),
+                ..case.clone()
+            },
             None => case.clone(),
         };
         if self.header.linkage.has(Stage::Fragment) || self.header.linkage.has(Stage::TessEval) {
@@ -98,24 +114,41 @@ impl<'a> Reference<'a> {
             has_inexact_input: false,
             reads_unwritten_input: false,
         };
-        let outcome = if self.first.is_some() { self.run_pair(&mut run, &first_case, generator)? } else { self.run_last(&run.case, &mut run.inputs, &mut run.written)? };
-        Ok(Run { events: outcome.events, discarded: outcome.discarded, reached: outcome.reached, ..run })
+        let outcome = if self.first.is_some() {
+            self.run_pair(&mut run, &first_case, generator)?
+        } else {
+            self.run_last(&run.case, &mut run.inputs, &mut run.written)?
+        };
+        Ok(Run {
+            events: outcome.events,
+            discarded: outcome.discarded,
+            reached: outcome.reached,
+            ..run
+        })
     }
 
     /// The second shader has inputs of its own, in which the first's outputs are the varyings.
-    fn run_pair(&mut self, run: &mut Run, first_case: &Case, generator: Generator) -> Judged<Outcome> {
+    fn run_pair(
+        &mut self,
+        run: &mut Run,
+        first_case: &Case,
+        generator: Generator,
+    ) -> Judged<Outcome> {
         let first = self.first.as_ref().expect("a first shader");
-        let outcome = interpret(&mut self.machine, first, first_case, &mut run.inputs, self.fuel).map_err(without_place)?;
+        let outcome = interpret(&mut self.machine, first, first_case, &mut run.inputs, self.fuel)
+            .map_err(without_place)?;
         check_rows(self.header, first.stage, &outcome, &mut run.inputs)?;
         let each = u64::from(first_case.invocations.unwrap_or(1));
         let is_varying = |resource: &Resource| matches!(resource, Resource::Input(_));
         let share = |from: &Inputs, to: &mut Inputs| {
-            from.words().into_iter().filter(|it| !is_varying(&it.0)).for_each(|it| to.set(&it.0, it.1, it.2));
+            words(from).filter(|it| !is_varying(it.0)).for_each(|it| to.set(it.0, it.1, it.2));
         };
         let (mut second, mut fed) = (Inputs::generated(generator), FxHashSet::default());
         share(&run.inputs, &mut second);
         for at in outcome.memory.written_words() {
-            let (&Resource::Output(location), Some(sample)) = (run.inputs.resource(at.resource), outcome.memory.written(at, 4)) else {
+            let (&Resource::Output(location), Some(sample)) =
+                (run.inputs.resource(at.resource), outcome.memory.written(at, 4))
+            else {
                 continue;
             };
             let (row, component) = (at.address / 4 / WORDS_PER_ROW, at.address / 4 % WORDS_PER_ROW);
@@ -129,12 +162,18 @@ impl<'a> Reference<'a> {
         run.written = written(&outcome, &run.inputs);
         run.written.retain(|it| !matches!(it.resource, Resource::Output(_)));
         let outcome = self.run_last(&run.case, &mut second, &mut run.written)?;
-        run.reads_unwritten_input = second.words().into_iter().any(|it| is_varying(&it.0) && !fed.contains(&(it.0, it.1)));
+        run.reads_unwritten_input =
+            words(&second).any(|it| is_varying(it.0) && !fed.contains(&(it.0.clone(), it.1)));
         share(&second, &mut run.inputs);
         Ok(outcome)
     }
 
-    fn run_last(&mut self, case: &Case, inputs: &mut Inputs, all_written: &mut Vec<Written>) -> Judged<Outcome> {
+    fn run_last(
+        &mut self,
+        case: &Case,
+        inputs: &mut Inputs,
+        all_written: &mut Vec<Written>,
+    ) -> Judged<Outcome> {
         let outcome = interpret(&mut self.machine, &self.last, case, inputs, self.fuel);
         self.work += outcome.as_ref().map_or(self.fuel / 16, |outcome| outcome.steps);
         let outcome = outcome?;
@@ -142,6 +181,11 @@ impl<'a> Reference<'a> {
         all_written.extend(written(&outcome, inputs));
         Ok(outcome)
     }
+}
+
+/// Each word that has been made up or set, with its memory and its index.
+fn words(inputs: &Inputs) -> impl Iterator<Item = (&Resource, u64, u32)> {
+    inputs.words().into_iter().map(|(id, index, word)| (inputs.resource(id), index, word))
 }
 
 /// Messages point only into the last shader.
@@ -154,28 +198,52 @@ fn plain(fuel: u64) -> Options<'static> {
 }
 
 /// Runs a shader once for its races, and again for the slack of its results.
-fn interpret(machine: &mut Machine, program: &Program, case: &Case, inputs: &mut Inputs, fuel: u64) -> Judged<Outcome> {
+fn interpret(
+    machine: &mut Machine,
+    program: &Program,
+    case: &Case,
+    inputs: &mut Inputs,
+    fuel: u64,
+) -> Judged<Outcome> {
     let launch = Launch::new(program, case)?;
     let first = machine.run(program, &launch, inputs, &plain(fuel), None);
     // The emulator stops at a race in LDS, and has no undefined value that stays the same.
-    let is_racy_in_lds = first.racy_modes.intersects(crate::ops::Modes::SHARED | crate::ops::Modes::SHADER_OUT);
-    let is_fatal = |kind| kind != FaultKind::UninitializedRead && (kind != FaultKind::DataRace || is_racy_in_lds && program.stage != Stage::TessCtrl);
+    let is_racy_in_lds = first.racy_modes.intersects(Modes::SHARED);
+    let is_fatal = |kind| {
+        kind != FaultKind::UninitializedRead && (kind != FaultKind::DataRace || is_racy_in_lds)
+    };
     if let Some(fault) = first.faults.iter().find(|fault| is_fatal(fault.kind())) {
         let mut reason = fault.diagnostic(program, &launch);
         reason.message.insert_str(0, "the shader has a fault: ");
         return Err(reason);
     }
-    let slack = SlackOptions { frees_undefined: true, doubts_atomic_order: true, races: &first.races, watch: None };
+    let slack = SlackOptions {
+        frees_undefined: true,
+        doubts_atomic_order: true,
+        races: &first.races,
+        watch: None,
+    };
     let outcome = match first.stop {
-        None => machine.run(program, &launch, inputs, &Options { slack: Some(slack), ..plain(fuel) }, None),
+        None => machine.run(
+            program,
+            &launch,
+            inputs,
+            &Options { slack: Some(slack), ..plain(fuel) },
+            None,
+        ),
         Some(_) => first,
     };
     match (&outcome.stop, outcome.doubt) {
         (None, None) => Ok(outcome),
         (Some(Stop::Refused(error)), _) => Err((**error).clone()),
-        (Some(Stop::OutOfFuel(span)), _) => Err(Diagnostic::error(format!("the shader has not ended after {fuel} steps")).at(*span)),
+        (Some(Stop::OutOfFuel(span)), _) => {
+            Err(Diagnostic::error(format!("the shader has not ended after {fuel} steps")).at(*span))
+        }
         (Some(Stop::Fault), _) => Err(Diagnostic::error("the shader has a fault")),
-        (None, Some(span)) => Err(Diagnostic::error("rounding, a race or an undefined value decides what the shader does here").at(span)),
+        (None, Some(span)) => Err(Diagnostic::error(
+            "rounding, a race or an undefined value decides what the shader does here",
+        )
+        .at(span)),
     }
 }
 
@@ -183,31 +251,39 @@ fn interpret(machine: &mut Machine, program: &Program, case: &Case, inputs: &mut
 fn check_rows(header: &Header, stage: Stage, outcome: &Outcome, inputs: &mut Inputs) -> Judged<()> {
     let row_of = |index: u64| index / WORDS_PER_ROW % ROWS_PER_WORKGROUP;
     if let Some(vertices) = vertices_in(header, stage, inputs)
-        && inputs.words().iter().any(|it| matches!(it.0, Resource::Input(_)) && row_of(it.1) >= vertices.into())
+        && words(inputs)
+            .any(|it| matches!(it.0, Resource::Input(_)) && row_of(it.1) >= vertices.into())
     {
-        return Err(Diagnostic::error(format!("the shader reads past its {vertices} input vertices")));
+        return Err(Diagnostic::error(format!(
+            "the shader reads past its {vertices} input vertices"
+        )));
     }
     let vertices = header.linkage.fact(Fact::VerticesOut).filter(|_| stage == Stage::TessCtrl);
     let is_past = |at: &Location| {
-        matches!(inputs.resource(at.resource), Resource::Output(_)) && vertices.is_some_and(|it| row_of(at.address / 4) >= it.into())
+        matches!(inputs.resource(at.resource), Resource::Output(_))
+            && vertices.is_some_and(|it| row_of(at.address / 4) >= it.into())
     };
     if outcome.memory.written_words().iter().any(is_past) {
         return Err(Diagnostic::error("the shader writes past the vertices of its patch"));
     }
-    let mut extents = outcome.memory.extents().into_iter();
-    let overruns = extents.any(|(id, end)| {
-        let is_buffer = matches!(inputs.resource(id), Resource::Buffer { .. });
-        let size = inputs.id(&inputs.resource(id).size());
-        is_buffer && end > inputs.known_word(size, 0).unwrap_or(u32::MAX).into()
+    let overruns = outcome.memory.extents().into_iter().any(|(id, end)| {
+        let resource = inputs.resource(id);
+        matches!(resource, Resource::Buffer { .. })
+            && end > inputs.known(&resource.size(), 0).unwrap_or(u32::MAX).into()
     });
-    if overruns { Err(Diagnostic::error("the shader goes past the size that it is told a buffer has")) } else { Ok(()) }
+    if overruns {
+        Err(Diagnostic::error("the shader goes past the size that it is told a buffer has"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Each inexact value, each other whole word, and each byte that is left.
 fn written(outcome: &Outcome, inputs: &Inputs) -> Vec<Written> {
     let (memory, mut values) = (&outcome.memory, Vec::new());
     for word in memory.written_words() {
-        let bytes = (0..4).map(|byte| word.plus(byte)).filter(|&at| memory.written_byte(at).is_some());
+        let bytes =
+            (0..4).map(|byte| word.plus(byte)).filter(|&at| memory.written_byte(at).is_some());
         match bytes.clone().filter(|&at| memory.slack(at, 1).is_exact()).count() {
             4 => values.push((word, 4)),
             _ => values.extend(bytes.map(|at| memory.value_around(at))),
@@ -215,7 +291,11 @@ fn written(outcome: &Outcome, inputs: &Inputs) -> Vec<Written> {
     }
     values.dedup();
     let value = |(at, size): (Location, usize)| {
-        Some(Written { resource: inputs.resource(at.resource).clone(), address: at.address, sample: memory.written(at, size)? })
+        Some(Written {
+            resource: inputs.resource(at.resource).clone(),
+            address: at.address,
+            sample: memory.written(at, size)?,
+        })
     };
     values.into_iter().filter_map(value).collect()
 }

@@ -204,7 +204,8 @@ impl Core<'_, '_> {
             Place::Buffer { descriptor, index, offset, scalar_offset } => {
                 let (stride, offset) = (descriptor.stride(), u64::from(offset) + at);
                 let target = self.wave.machine.target;
-                let counts_bytes = stride == 0 || target == Target::Gfx803 && descriptor.swizzle(target).is_none();
+                let counts_bytes =
+                    stride == 0 || target == Target::Gfx803 && descriptor.swizzle(target).is_none();
                 let is_inside = match counts_bytes {
                     true => index * stride + offset + scalar_offset + size <= descriptor.records(),
                     false => index < descriptor.records(),

@@ -5,9 +5,7 @@ use super::counters::Queue;
 use super::fault::{Fault, Outcome};
 use super::group::Core;
 use super::wave::State;
-use crate::amd::isa::{
-    Dependencies, HardwareRegister, Register, Type, Value, WaitCounts, op,
-};
+use crate::amd::isa::{Dependencies, HardwareRegister, Register, Type, Value, WaitCounts, op};
 use crate::num::mask;
 
 impl Core<'_, '_> {

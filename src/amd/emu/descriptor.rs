@@ -22,18 +22,30 @@ pub(super) struct Swizzle {
 
 impl BufferDescriptor {
     pub fn raw(address: u64, size: u32, target: Target) -> Self {
-        Self([address as u32, (address >> 32) as u32 & 0xffff, size, target.info().raw_descriptor_format])
+        Self([
+            address as u32,
+            (address >> 32) as u32 & 0xffff,
+            size,
+            target.info().raw_descriptor_format,
+        ])
     }
 
     /// A swizzled ring without an end. If it `adds_lane`, each lane has a record of its own.
-    pub fn swizzled(address: u64, stride: u32, swizzle: Swizzle, adds_lane: bool, target: Target) -> Self {
+    pub fn swizzled(
+        address: u64,
+        stride: u32,
+        swizzle: Swizzle,
+        adds_lane: bool,
+        target: Target,
+    ) -> Self {
         let [low, high, records, format] = Self::raw(address, u32::MAX, target).0;
         let (enable, element) = match target {
             Target::Gfx1100 => (swizzle.element.ilog2() - 1, 0),
             Target::Gfx803 => (2, swizzle.element.ilog2() - 1),
             _ => (2, 0),
         };
-        let layout = element << 19 | (swizzle.records.ilog2() - 3) << 21 | u32::from(adds_lane) << 23;
+        let layout =
+            element << 19 | (swizzle.records.ilog2() - 3) << 21 | u32::from(adds_lane) << 23;
         Self([low, high | stride << 16 | enable << 30, records, format | layout])
     }
 
@@ -78,9 +90,17 @@ impl BufferDescriptor {
 /// an address, it has a handle and a tag. The fields that shaders read are hardware's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Formatted {
-    Image { handle: u32, view: View },
-    Texels { handle: u32, usage: Usage },
-    Sampler { handle: u32 },
+    Image {
+        handle: u32,
+        view: View,
+    },
+    Texels {
+        handle: u32,
+        usage: Usage,
+    },
+    Sampler {
+        handle: u32,
+    },
     /// A position in the header's inputs.
     Attribute(u32),
 }
@@ -96,7 +116,8 @@ impl Formatted {
             Self::Image { handle, view } => {
                 let tag = Self::IMAGE << 8 | (view.usage as u32) << 4 | view.dimension as u32;
                 let has_samples = view.dimension >= Dimension::D2Multisample;
-                let last_level = if has_samples { TEXTURE_LEVELS.ilog2() } else { TEXTURE_LEVELS - 1 };
+                let last_level =
+                    if has_samples { TEXTURE_LEVELS.ilog2() } else { TEXTURE_LEVELS - 1 };
                 [handle, tag, 0, last_level << 16]
             }
             Self::Texels { handle, usage } => {
@@ -112,7 +133,9 @@ impl Formatted {
         let usage = Usage::ALL.get(tag as usize >> 4 & 15).copied();
         let dimension = Dimension::ALL.get(tag as usize & 15).map(|it| it.0);
         Some(match tag >> 8 & 255 {
-            Self::IMAGE => Self::Image { handle, view: View { dimension: dimension?, usage: usage? } },
+            Self::IMAGE => {
+                Self::Image { handle, view: View { dimension: dimension?, usage: usage? } }
+            }
             Self::TEXELS => Self::Texels { handle, usage: usage? },
             Self::SAMPLER => Self::Sampler { handle },
             Self::ATTRIBUTE => Self::Attribute(handle),

@@ -5,7 +5,9 @@ use indexmap::IndexSet;
 use super::descriptor::{BufferDescriptor, Formatted};
 use super::memory::{Memory, Region};
 use super::wave::{JUNK, Wave};
-use crate::amd::isa::{Argument, Binding, DescriptorKind, Header, Register, Target, Varying, VaryingFlags};
+use crate::amd::isa::{
+    Argument, Binding, DescriptorKind, Header, Register, Target, Varying, VaryingFlags,
+};
 use crate::case::{Buffer, Case, Data, Report, Resource, WORDS_PER_ROW};
 use crate::diag::Diagnostic;
 use crate::interp::texture::binding_handle;
@@ -56,12 +58,18 @@ pub(super) struct Device<'a> {
 }
 
 impl<'a> Device<'a> {
-    pub fn new(header: &'a Header, case: &'a Case, inputs: &'a mut Inputs) -> Result<Self, Diagnostic> {
-        let has_global = case.buffers.is_empty() || inputs.resources().any(|it| *it == Resource::Global);
+    pub fn new(
+        header: &'a Header,
+        case: &'a Case,
+        inputs: &'a mut Inputs,
+    ) -> Result<Self, Diagnostic> {
+        let has_global =
+            case.buffers.is_empty() || inputs.resources().any(|it| *it == Resource::Global);
         let memory = Memory::new(inputs, has_global);
         let mut device = Self { header, case, memory, executed_instructions: 0 };
         let constants = device.memory.inputs.id(&Resource::PushConstants);
-        let constants = Region::of_resource("the push constants", constants, 0).constant(STRIDE.into());
+        let constants =
+            Region::of_resource("the push constants", constants, 0).constant(STRIDE.into());
         device.memory.map(device.table_address(Table::PushConstants), constants);
         device.map_table(Table::WorkgroupCounts, "the workgroup counts", &case.workgroups);
         let buffers = device.map_buffers()?;
@@ -82,12 +90,25 @@ impl<'a> Device<'a> {
     /// Gives every buffer its address: first those of the case, in their order.
     fn map_buffers(&mut self) -> Result<Vec<(Resource, BufferDescriptor)>, Diagnostic> {
         let listed = &self.case.buffers;
-        let mut all: IndexSet<_> = listed.iter().map(|it| Resource::buffer(it.set, it.binding)).collect();
-        all.extend(self.memory.inputs.resources().filter(|it| matches!(it, Resource::Buffer { .. })).cloned());
+        let mut all: IndexSet<_> =
+            listed.iter().map(|it| Resource::buffer(it.set, it.binding)).collect();
+        all.extend(
+            self.memory
+                .inputs
+                .resources()
+                .filter(|it| matches!(it, Resource::Buffer { .. }))
+                .cloned(),
+        );
         if all.is_empty() {
-            all.extend(self.sets().flat_map(|set| (0..MADE_UP).map(move |it| Resource::buffer(set, it))));
+            all.extend(
+                self.sets().flat_map(|set| (0..MADE_UP).map(move |it| Resource::buffer(set, it))),
+            );
             for &Binding { set, binding, count, .. } in &self.header.bindings {
-                all.extend((0..count.min(MADE_UP)).map(|element| Resource::Buffer { set, binding, element }));
+                all.extend((0..count.min(MADE_UP)).map(|element| Resource::Buffer {
+                    set,
+                    binding,
+                    element,
+                }));
             }
         }
         if all.len() > MAX_BUFFERS {
@@ -95,14 +116,19 @@ impl<'a> Device<'a> {
         }
         let map = |(index, resource): (usize, Resource)| {
             let inputs = &mut *self.memory.inputs;
-            let (id, stated) = (inputs.id(&resource), inputs.id(&resource.size()));
-            let size = inputs.size(id).map(|size| size as u32).or(inputs.known_word(stated, 0)).unwrap_or(u32::MAX);
+            let (id, stated) = (inputs.id(&resource), inputs.known(&resource.size(), 0));
+            let size = inputs.size(id).map(|size| size as u32).or(stated).unwrap_or(u32::MAX);
             let region = match listed.get(index) {
-                Some(it) => Region::writable(format!("set {}, binding {}", it.set, it.binding), &it.words),
+                Some(it) => {
+                    Region::writable(format!("set {}, binding {}", it.set, it.binding), &it.words)
+                }
                 None => Region::of_resource(resource.to_string(), id, size.into()),
             };
             self.memory.map(buffer_address(index), region);
-            (resource, BufferDescriptor::raw(buffer_address(index), size, self.header.machine.target))
+            (
+                resource,
+                BufferDescriptor::raw(buffer_address(index), size, self.header.machine.target),
+            )
         };
         Ok(all.into_iter().enumerate().map(map).collect())
     }
@@ -167,8 +193,16 @@ impl<'a> Device<'a> {
     pub fn input(&mut self, varying: &Varying, row: u64, component: u32) -> u32 {
         let index = row * WORDS_PER_ROW + u64::from(component);
         let is_half = varying.flags.contains(VaryingFlags::HALF);
-        let word = self.given(&Resource::Input(varying.location), index, if is_half { Usage::HALVES } else { Usage::FLOAT });
-        if is_half { float_from_f64(float_to_f64(u64::from(word as u16), 16), 32) as u32 } else { word }
+        let word = self.given(
+            &Resource::Input(varying.location),
+            index,
+            if is_half { Usage::HALVES } else { Usage::FLOAT },
+        );
+        if is_half {
+            float_from_f64(float_to_f64(u64::from(word as u16), 16), 32) as u32
+        } else {
+            word
+        }
     }
 
     /// Where the scratch memory of a workgroup's wave starts.
@@ -207,7 +241,10 @@ impl<'a> Device<'a> {
 
     /// Adds what memory holds now to what a draw has put into `report`.
     pub fn finish(&self, mut report: Report) -> Report {
-        let after = |(index, buffer): (usize, &Buffer)| Buffer { words: self.memory.words_at(buffer_address(index)), ..*buffer };
+        let after = |(index, buffer): (usize, &Buffer)| Buffer {
+            words: self.memory.words_at(buffer_address(index)),
+            ..*buffer
+        };
         report.buffers = self.case.buffers.iter().enumerate().map(after).collect();
         let written: Vec<_> = self.memory.written.iter().collect();
         for words in written.chunk_by(|a, b| a.0.0 == b.0.0) {
@@ -233,7 +270,9 @@ fn formatted_parts(binding: &Binding, handle: u32) -> [Option<(u32, Formatted)>;
     let image = binding.view.map(|view| (0, Formatted::Image { handle, view }));
     match binding.kind {
         DescriptorKind::Buffer => [None; 2],
-        DescriptorKind::TexelBuffer => [binding.view.map(|it| (0, Formatted::Texels { handle, usage: it.usage })), None],
+        DescriptorKind::TexelBuffer => {
+            [binding.view.map(|it| (0, Formatted::Texels { handle, usage: it.usage })), None]
+        }
         DescriptorKind::Image => [image, None],
         DescriptorKind::Sampler => [Some((0, Formatted::Sampler { handle })), None],
         DescriptorKind::CombinedImageSampler => {

@@ -50,18 +50,24 @@ impl Core<'_, '_> {
         let rasterizes = matches!(stage, HardwareStage::Vs | HardwareStage::Ngg);
         let is_allowed = match target {
             ExportTarget::Position(_) => rasterizes,
-            ExportTarget::Parameter(_) => rasterizes && !self.wave.machine.info().has_attribute_ring,
+            ExportTarget::Parameter(_) => {
+                rasterizes && !self.wave.machine.info().has_attribute_ring
+            }
             ExportTarget::Primitive => stage == HardwareStage::Ngg,
             _ => stage == HardwareStage::Fs,
         };
         if !is_allowed {
-            return misplaced(format!("the {stage} stage cannot export to `{target}` on {}", self.wave.machine.target));
+            return misplaced(format!(
+                "the {stage} stage cannot export to `{target}` on {}",
+                self.wave.machine.target
+            ));
         }
         if modifiers.has(Options::COMPR) {
             return Err(Fault::unsupported("compressed exports"));
         }
         let ends_it = |earlier: &Export| {
-            let is_same_kind = std::mem::discriminant(&earlier.target) == std::mem::discriminant(&target);
+            let is_same_kind =
+                std::mem::discriminant(&earlier.target) == std::mem::discriminant(&target);
             earlier.options.contains(Options::DONE) && (is_same_kind || stage == HardwareStage::Fs)
         };
         if self.wave.port.exports.iter().any(ends_it) || self.wave.port.exports.len() > MAX_SENT {
@@ -70,7 +76,7 @@ impl Core<'_, '_> {
         if modifiers.has(Options::DONE) && matches!(target, ExportTarget::Position(_)) {
             self.check_rings_are_written("the last position export")?;
         }
-        let (wave, lanes) = (&mut *self.wave, self.wave.exec());
+        let (lanes, wave) = (self.wave.exec(), &mut *self.wave);
         wave.counters.issue(Queue::Export);
         let channels = std::array::from_fn(|at| {
             let registers = step.instruction.sources[at].registers()?;
@@ -86,7 +92,10 @@ impl Core<'_, '_> {
         let message = match (Message::decode(bits, self.wave.machine.target), stage) {
             (Some(Message::DeallocateVgprs), _) => return Ok(()),
             (Some(message @ Message::Allocate), HardwareStage::Ngg) => message,
-            (Some(message @ (Message::Geometry { .. } | Message::GeometryDone)), HardwareStage::Gs) => {
+            (
+                Some(message @ (Message::Geometry { .. } | Message::GeometryDone)),
+                HardwareStage::Gs,
+            ) => {
                 if m0 & 255 != GS_WAVE_ID {
                     return misplaced("`m0` does not hold the wave's identifier");
                 }
@@ -106,8 +115,11 @@ impl Core<'_, '_> {
 
     fn check_rings_are_written(&self, by: &str) -> Outcome {
         match self.wave.counters.ring_store_in_flight() {
-            Some(store) => Err(Fault::new("missing-wait", format!("{by} lets the next stage read a ring too early"))
-                .with(store, "this store may still be in flight")),
+            Some(store) => Err(Fault::new(
+                "missing-wait",
+                format!("{by} lets the next stage read a ring too early"),
+            )
+            .with(store, "this store may still be in flight")),
             None => Ok(()),
         }
     }
@@ -115,11 +127,15 @@ impl Core<'_, '_> {
     /// `v_interp_*` before gfx1100, and `lds_param_load`.
     pub fn read_attribute(&mut self, step: &Step) -> Outcome {
         let (instruction, wave) = (step.instruction, &mut *self.wave);
-        let Some(&Value::Attribute { index, channel }) = instruction.sources.last().map(|it| &it.value) else {
+        let Some(&Value::Attribute { index, channel }) =
+            instruction.sources.last().map(|it| &it.value)
+        else {
             return Ok(());
         };
         if wave.port.attributes.first().is_none_or(|all| usize::from(index) >= all.len()) {
-            return Err(Fault::out_of_bounds(format!("the header gives no fragment input `attr {index}`")));
+            return Err(Fault::out_of_bounds(format!(
+                "the header gives no fragment input `attr {index}`"
+            )));
         }
         if wave.scalar(Register::M0) != PRIMITIVE_MASK {
             return Err(Fault::out_of_bounds("`m0` does not hold the argument `primitive_mask`"));
@@ -132,7 +148,8 @@ impl Core<'_, '_> {
         }
         for lane in each_lane(lanes) {
             let of_quad = wave.port.attributes.get(lane / 4);
-            let terms = of_quad.map_or([JUNK; 3], |all| all[usize::from(index)][usize::from(channel)]);
+            let terms =
+                of_quad.map_or([JUNK; 3], |all| all[usize::from(index)][usize::from(channel)]);
             let weight = || wave.in_lane(&instruction.sources[0], lane) as u32;
             let word = match instruction.opcode {
                 op::v_interp_p1_f32 => fused(terms[1], weight(), terms[0]),
@@ -155,7 +172,9 @@ impl Core<'_, '_> {
                 wave.in_lane(operand, lane) as u32 ^ u32::from(operand.neg) << 31
             };
             results[lane] = match instruction.opcode {
-                op::v_interp_p10_f32 => fused(read(0, lane & !3 | 1), read(1, lane), read(2, lane & !3)),
+                op::v_interp_p10_f32 => {
+                    fused(read(0, lane & !3 | 1), read(1, lane), read(2, lane & !3))
+                }
                 _ => fused(read(0, lane & !3 | 2), read(1, lane), read(2, lane)),
             };
         }

@@ -58,7 +58,9 @@ impl Core<'_, '_> {
     pub fn image(&mut self, step: &Step) -> Outcome {
         let (instruction, target) = (step.instruction, self.wave.machine.target);
         let first = usize::from(instruction.results.is_empty());
-        let Some(Formatted::Image { handle, view }) = self.formatted(&instruction.sources[first + 1]) else {
+        let Some(Formatted::Image { handle, view }) =
+            self.formatted(&instruction.sources[first + 1])
+        else {
             return wrong_descriptor("an image");
         };
         check_shape(instruction, view.dimension)?;
@@ -69,17 +71,35 @@ impl Core<'_, '_> {
             let mut words = Words(address.iter());
             let channels = match (step.info.operation, instruction.opcode) {
                 (_, op::image_get_resinfo) => size(words.next()?, view.dimension, target),
-                (Operation::Sample(sampling), _) => self.sample(instruction, handle, view, sampling, words)?,
-                (_, op::image_get_lod) => self.sample(instruction, handle, view, Sampling::empty(), words)?,
+                (Operation::Sample(sampling), _) => {
+                    self.sample(instruction, handle, view, sampling, words)?
+                }
+                (_, op::image_get_lod) => {
+                    self.sample(instruction, handle, view, Sampling::empty(), words)?
+                }
                 (operation, _) => {
                     let mut position = words.position(view.dimension, target)?;
-                    let has_level = matches!(operation, Operation::ImageLoad { has_level: true } | Operation::ImageStore { has_level: true });
+                    let has_level = matches!(
+                        operation,
+                        Operation::ImageLoad { has_level: true }
+                            | Operation::ImageStore { has_level: true }
+                    );
                     position[3] = words.next_if(has_level)?.unwrap_or(position[3]);
-                    self.access_texel(step, lane, Texel { handle, usage: view.usage, position }, instruction.modifiers.dmask)?
+                    self.access_texel(
+                        step,
+                        lane,
+                        Texel { handle, usage: view.usage, position },
+                        instruction.modifiers.dmask,
+                    )?
                 }
             };
             let is_gather = matches!(step.info.operation, Operation::Sample(it) if it.contains(Sampling::GATHER));
-            self.write_channels(step, lane, channels, if is_gather { 15 } else { instruction.modifiers.dmask });
+            self.write_channels(
+                step,
+                lane,
+                channels,
+                if is_gather { 15 } else { instruction.modifiers.dmask },
+            );
         }
         Ok(())
     }
@@ -87,11 +107,16 @@ impl Core<'_, '_> {
     /// Runs a buffer instruction if its descriptor has a format, and tells whether it has.
     pub fn formatted_access(&mut self, step: &Step) -> Outcome<bool> {
         let instruction = step.instruction;
-        let [address, descriptor, _] = instruction.sources.last_chunk().expect("three address operands");
+        let [address, descriptor, _] =
+            instruction.sources.last_chunk().expect("three address operands");
         let (formatted, mask) = match (self.formatted(descriptor), step.info.operation) {
-            (Some(it), Operation::LoadFormat(count) | Operation::StoreFormat(count)) => (it, (1 << count) - 1),
+            (Some(it), Operation::LoadFormat(count) | Operation::StoreFormat(count)) => {
+                (it, (1 << count) - 1)
+            }
             (Some(it), Operation::Atomic { .. }) => (it, 1),
-            (None, Operation::LoadFormat(_) | Operation::StoreFormat(_)) => return wrong_descriptor("a formatted buffer"),
+            (None, Operation::LoadFormat(_) | Operation::StoreFormat(_)) => {
+                return wrong_descriptor("a formatted buffer");
+            }
             _ => return Ok(false),
         };
         if !instruction.modifiers.has(Options::IDXEN) {
@@ -100,9 +125,12 @@ impl Core<'_, '_> {
         for lane in each_lane(self.wave.exec()) {
             let index = self.wave.in_lane(address, lane) as u32;
             let channels = match formatted {
-                Formatted::Texels { handle, usage } => {
-                    self.access_texel(step, lane, Texel { handle, usage, position: [index, 0, 0, 0] }, mask)?
-                }
+                Formatted::Texels { handle, usage } => self.access_texel(
+                    step,
+                    lane,
+                    Texel { handle, usage, position: [index, 0, 0, 0] },
+                    mask,
+                )?,
                 Formatted::Attribute(input) => self.fetch_vertex(input, index)?,
                 _ => return wrong_descriptor("a formatted buffer"),
             };
@@ -127,7 +155,11 @@ impl Core<'_, '_> {
         let Some(varying) = self.device.header.linkage.inputs.get(input as usize) else {
             return wrong_descriptor("a vertex attribute");
         };
-        let row = index.wrapping_sub(self.device.system_value("first_vertex", 0, crate::interp::Usage::BASE));
+        let row = index.wrapping_sub(self.device.system_value(
+            "first_vertex",
+            0,
+            crate::interp::Usage::BASE,
+        ));
         let mut channels = [0; 4];
         for component in varying.each_component() {
             channels[component as usize] = self.device.input(varying, row.into(), component);
@@ -136,15 +168,33 @@ impl Core<'_, '_> {
     }
 
     /// Loads, stores or updates the channels in `mask`, and gives what they held.
-    fn access_texel(&mut self, step: &Step, lane: usize, texel: Texel, mask: u8) -> Outcome<[u32; 4]> {
+    fn access_texel(
+        &mut self,
+        step: &Step,
+        lane: usize,
+        texel: Texel,
+        mask: u8,
+    ) -> Outcome<[u32; 4]> {
         let Texel { handle, usage, position } = texel;
         let is_load = !step.instruction.results.is_empty();
         if usage != Usage::Storage {
-            let channels = Texture { handle, sampler: handle }.texel(position.map(u32::cast_signed));
-            let convert = |it| to_word(if usage == Usage::Float { Texture::normalize(it) } else { it.into() }, usage);
-            return if is_load { Ok(channels.map(convert)) } else { wrong_descriptor("a storage image") };
+            let channels =
+                Texture { handle, sampler: handle }.texel(position.map(u32::cast_signed));
+            let convert = |it| {
+                to_word(
+                    if usage == Usage::Float { Texture::normalize(it) } else { it.into() },
+                    usage,
+                )
+            };
+            return if is_load {
+                Ok(channels.map(convert))
+            } else {
+                wrong_descriptor("a storage image")
+            };
         }
-        let (Some(first), memory) = (image_word(position), &mut self.device.memory) else { return Ok([0; 4]) };
+        let (Some(first), memory) = (image_word(position), &mut self.device.memory) else {
+            return Ok([0; 4]);
+        };
         let (image, mut old) = (memory.inputs.id(&Resource::Image(handle)), [0; 4]);
         let data = if is_load { 0 } else { self.wave.in_lane(&step.instruction.sources[0], lane) };
         if let Operation::Atomic { op, .. } = step.info.operation {
@@ -164,14 +214,23 @@ impl Core<'_, '_> {
         Ok(old)
     }
 
-    fn sample(&self, instruction: &Instruction, handle: u32, view: View, sampling: Sampling, words: Words) -> Outcome<[u32; 4]> {
-        let Some(Formatted::Sampler { handle: sampler }) = self.formatted(&instruction.sources[2]) else {
+    fn sample(
+        &self,
+        instruction: &Instruction,
+        handle: u32,
+        view: View,
+        sampling: Sampling,
+        words: Words,
+    ) -> Outcome<[u32; 4]> {
+        let Some(Formatted::Sampler { handle: sampler }) = self.formatted(&instruction.sources[2])
+        else {
             return wrong_descriptor("a sampler");
         };
         let lookup = lookup(sampling, view.dimension, self.wave.machine.target, words)?;
         let (texture, is_float) = (Texture { handle, sampler }, view.usage == Usage::Float);
         let channels = if sampling.contains(Sampling::GATHER) {
-            let texels = texture.gather(&lookup, instruction.modifiers.dmask.trailing_zeros() as usize);
+            let texels =
+                texture.gather(&lookup, instruction.modifiers.dmask.trailing_zeros() as usize);
             texels.map(|it| if is_float { Texture::shade(it, &lookup) } else { it.into() })
         } else if is_float {
             texture.sample(&lookup)
@@ -195,7 +254,9 @@ fn check_shape(instruction: &Instruction, dimension: Dimension) -> Outcome {
 fn size(level: u32, dimension: Dimension, target: Target) -> [u32; 4] {
     let side = Texture::size(level);
     match dimension {
-        Dimension::D1 | Dimension::D1Array if target == Target::Gfx900 => [side, 1, TEXTURE_LEVELS, TEXTURE_LEVELS],
+        Dimension::D1 | Dimension::D1Array if target == Target::Gfx900 => {
+            [side, 1, TEXTURE_LEVELS, TEXTURE_LEVELS]
+        }
         Dimension::D1 | Dimension::D1Array => [side, TEXTURE_LEVELS, 1, TEXTURE_LEVELS],
         Dimension::D3 => [side, side, side, TEXTURE_LEVELS],
         Dimension::Cube => [side, side, 6 * TEXTURE_LEVELS, TEXTURE_LEVELS],
@@ -204,14 +265,21 @@ fn size(level: u32, dimension: Dimension, target: Target) -> [u32; 4] {
 }
 
 /// As in the interpreter, all that picks a level adds up to one number.
-fn lookup(sampling: Sampling, dimension: Dimension, target: Target, mut words: Words) -> Outcome<Lookup> {
+fn lookup(
+    sampling: Sampling,
+    dimension: Dimension,
+    target: Target,
+    mut words: Words,
+) -> Outcome<Lookup> {
     let offset = words.next_if(sampling.contains(Sampling::OFFSET))?.unwrap_or(0);
     let bias = words.next_if(sampling.contains(Sampling::BIAS))?;
     let reference = words.next_if(sampling.contains(Sampling::COMPARE))?;
     let axes = dimension.axes().max(if target == Target::Gfx900 { 2 } else { 1 });
-    let slopes = (0..2 * axes).filter(|_| sampling.contains(Sampling::DERIVATIVES)).map(|_| words.next());
+    let slopes =
+        (0..2 * axes).filter(|_| sampling.contains(Sampling::DERIVATIVES)).map(|_| words.next());
     let slopes: Address = slopes.collect::<Outcome<_>>()?;
-    let [x, y, z, _] = words.position(dimension, target)?.map(|word| f64::from(f32::from_bits(word)));
+    let [x, y, z, _] =
+        words.position(dimension, target)?.map(|word| f64::from(f32::from_bits(word)));
     let last = words.next_if(sampling.intersects(Sampling::LEVEL | Sampling::CLAMP))?;
     let (coordinates, layer) = match dimension {
         Dimension::D3 => ([x, y, z], 0),

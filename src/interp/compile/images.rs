@@ -62,7 +62,7 @@ impl Compiler<'_> {
             Some(_) if func.has_result(inst) => self.perform(inst, access, 0, Usage::empty()),
             Some(value) => {
                 let mut channels = self.scalars(value)?;
-                channels.truncate(self.channel_count(inst));
+                channels.truncate(self.globals.image_channels(func, inst).into());
                 channels.iter_mut().for_each(|it| *it = self.convert(*it, base, bits, access.bits));
                 self.store(access, &channels, u16::MAX, CHANNEL_BYTES);
                 Ok(Slots::new())
@@ -104,24 +104,17 @@ impl Compiler<'_> {
                 position[2] = layer;
             }
         }
+        // An input attachment's coordinates count from the fragment's own pixel and layer.
+        if matches!(dim, Dim::Subpass | Dim::SubpassMultisample) {
+            let own = self.system_value(IntrinsicOp::LoadFragCoord, Shape::new(32, 2), None, None);
+            for (coordinate, &center) in position.iter_mut().zip(&own) {
+                let pixel = self.op(AluOp::F2i32Sat, 32, &[center]);
+                *coordinate = self.op(AluOp::Iadd, 32, &[*coordinate, pixel]);
+            }
+            position[2] = self.system_value(IntrinsicOp::LoadLayerId, Shape::WORD, None, None)[0];
+        }
         let has_samples = matches!(dim, Dim::Multisample | Dim::SubpassMultisample);
         position[3] = self.integer_source(inst, if has_samples { "sample" } else { "lod" })?;
         Ok(position)
-    }
-
-    /// The channels that the image's format has, and that a store therefore keeps.
-    fn channel_count(&self, inst: Inst) -> usize {
-        let variable = self.pointer(self.func().src(inst, 0)).ok().and_then(|it| it.variable);
-        let declared = variable.and_then(|var| self.globals.variables[var].format);
-        let format = self.func().index(inst, idx::FORMAT).or(declared);
-        let layout =
-            format.map_or("", |it| &self.globals.names[it]).split('_').next().unwrap_or_default();
-        let is_channel = |pair: &&[u8]| {
-            b"rgba".contains(&pair[0].to_ascii_lowercase()) && pair[1].is_ascii_digit()
-        };
-        match layout.as_bytes().windows(2).filter(is_channel).count() {
-            0 => 4,
-            count => count,
-        }
     }
 }

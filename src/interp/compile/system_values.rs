@@ -125,7 +125,7 @@ impl Compiler<'_> {
     }
 
     /// `number` tells apart the columns or registers of one intrinsic.
-    fn system_value(
+    pub(super) fn system_value(
         &mut self,
         op: Op,
         shape: Shape,

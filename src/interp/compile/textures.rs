@@ -6,17 +6,6 @@ use crate::interp::texture::{TEXTURE_LEVELS, TEXTURE_SIZE};
 use crate::ir::{Inst, Shape, Tex, TexFlags};
 use crate::ops::{AluOp, BaseType, Dim, Stage, TexOp, TexSrc};
 
-/// Parts of the names of GLSL's sampler types, the most specific first.
-const DIMS_BY_NAME: [(&str, Dim); 7] = [
-    ("Cube", Dim::Cube),
-    ("3D", Dim::D3),
-    ("1D", Dim::D1),
-    ("Buffer", Dim::Buffer),
-    ("Rect", Dim::Rect),
-    ("MS", Dim::Multisample),
-    ("2D", Dim::D2),
-];
-
 impl Compiler<'_> {
     pub(super) fn texture(&mut self, inst: Inst) -> Compiled<Slots> {
         let func = self.func();
@@ -92,7 +81,7 @@ impl Compiler<'_> {
         let (func, types) = (self.func(), &self.globals.types);
         let deref = func.tex_src(inst, TexSrc::TextureDeref).and_then(|it| func.as_deref(it));
         let name = deref.map(|deref| types.name(deref.ty)).unwrap_or_default();
-        let named = DIMS_BY_NAME.iter().find(|(part, _)| name.contains(part)).map(|&(_, dim)| dim);
+        let named = Dim::of_type_name(&name);
         let count = func.tex_src(inst, TexSrc::Coord).map_or(0, |it| func.components(it));
         let dim = tex.dim.or(named).unwrap_or(match count {
             1 => Dim::D1,

@@ -30,7 +30,8 @@ fn built_in(device: &mut Device, location: u32, row: u64, component: u8, usage: 
 impl Draw<'_, '_> {
     pub(super) fn fragments(&mut self) -> Drawn {
         self.open_ring(Ring::SamplePositions, 0);
-        let centers = Region::writable("the sample positions", &[0.5_f32.to_bits(); 2 * MAX_SAMPLES]);
+        let centers =
+            Region::writable("the sample positions", &[0.5_f32.to_bits(); 2 * MAX_SAMPLES]);
         self.device.memory.map(address(Ring::SamplePositions), centers);
         let each = u64::from(self.invocations());
         for first in (0..self.items).map(|item| item * each) {
@@ -39,7 +40,8 @@ impl Draw<'_, '_> {
                 let quads = rows.start..rows.start + u64::from(count(&rows).next_multiple_of(4));
                 let mut group = self.start(&Batch { first: rows.clone(), ..Batch::default() }, 0);
                 self.pass_fragments(&mut group, &quads);
-                group.waves[0].port.attributes = quads.step_by(4).map(|row| self.attributes(row)).collect();
+                group.waves[0].port.attributes =
+                    quads.step_by(4).map(|row| self.attributes(row)).collect();
                 self.launch(&mut group)?;
                 self.record_fragments(&group.waves[0], rows)?;
             }
@@ -52,17 +54,24 @@ impl Draw<'_, '_> {
         for &(_, argument) in self.header.arguments.iter().filter(|it| it.1.is_per_lane()) {
             self.pass_lanes(group, argument, rows, |device, row, word| match argument {
                 Argument::Barycentric(_) => (((row - rows.start) >> word & 1) as f32).to_bits(),
-                Argument::FragCoord(3) => f32::from_bits(built_in(device, slot::POS, row, 3, Usage::FLOAT)).recip().to_bits(),
+                Argument::FragCoord(3) => {
+                    f32::from_bits(built_in(device, slot::POS, row, 3, Usage::FLOAT))
+                        .recip()
+                        .to_bits()
+                }
                 Argument::FragCoord(axis) => built_in(device, slot::POS, row, axis, Usage::FLOAT),
                 Argument::FrontFace => {
                     let is_front = built_in(device, slot::FACE, row, 0, Usage::BOOL) != 0;
                     (if is_front { 1.0_f32 } else { -1.0 }).to_bits()
                 }
                 Argument::Ancillary => {
-                    let sample = device.system_value("sample_id", row, Usage::INDEX) % MAX_SAMPLES as u32;
+                    let sample =
+                        device.system_value("sample_id", row, Usage::INDEX) % MAX_SAMPLES as u32;
                     sample << 8 | built_in(device, slot::LAYER, row, 0, Usage::INDEX) << 16
                 }
-                Argument::SampleCoverage => device.system_value("sample_mask_in", row, Usage::empty()),
+                Argument::SampleCoverage => {
+                    device.system_value("sample_mask_in", row, Usage::empty())
+                }
                 _ => JUNK,
             });
         }
@@ -71,17 +80,21 @@ impl Draw<'_, '_> {
     /// The attributes of the quad that starts at `row`.
     fn attributes(&mut self, row: u64) -> Vec<[Terms; 4]> {
         let inputs = &self.header.linkage.inputs;
-        let mut attributes = vec![[[JUNK; 3]; 4]; inputs.iter().map(|it| it.index as usize + 1).max().unwrap_or(0)];
+        let mut attributes =
+            vec![[[JUNK; 3]; 4]; inputs.iter().map(|it| it.index as usize + 1).max().unwrap_or(0)];
         for varying in inputs {
             for component in varying.each_component() {
-                attributes[varying.index as usize][component as usize] = self.terms(varying, row, component);
+                attributes[varying.index as usize][component as usize] =
+                    self.terms(varying, row, component);
             }
         }
         attributes
     }
 
     fn terms(&mut self, varying: &Varying, row: u64, component: u32) -> Terms {
-        let mut read = |step: u64| [0, 1, 2].map(|vertex| self.device.input(varying, row + vertex * step, component));
+        let mut read = |step: u64| {
+            [0, 1, 2].map(|vertex| self.device.input(varying, row + vertex * step, component))
+        };
         if varying.flags.contains(VaryingFlags::EXPLICIT) {
             return read(VERTEX_ROWS);
         }
@@ -93,9 +106,16 @@ impl Draw<'_, '_> {
     }
 
     fn record_fragments(&mut self, wave: &Wave, rows: Range<u64>) -> Drawn {
-        let needed = if wave.machine.target < Target::Gfx1100 { Options::DONE | Options::VM } else { Options::DONE };
-        let Some(last) = wave.port.exports.last().filter(|export| export.options.contains(needed)) else {
-            return Err(bad_export("a fragment wave must end with an export that is `done`, with `vm` before gfx1100"));
+        let needed = if wave.machine.target < Target::Gfx1100 {
+            Options::DONE | Options::VM
+        } else {
+            Options::DONE
+        };
+        let Some(last) = wave.port.exports.last().filter(|export| export.options.contains(needed))
+        else {
+            return Err(bad_export(
+                "a fragment wave must end with an export that is `done`, with `vm` before gfx1100",
+            ));
         };
         if last.lanes & !mask(count(&rows) as u8) != 0 {
             return Err(bad_export("a helper lane is active at the last export"));

@@ -75,9 +75,20 @@ pub(super) fn run(code: &Code, device: &mut Device) -> Drawn<Report> {
     let header = code.header();
     let items = device.case.workgroups.iter().fold(1_u64, |all, &it| all.saturating_mul(it.into()));
     let report = Report::default();
-    let mut draw = Draw { code, header, device, items, outputs: BTreeMap::new(), report, ring_table: Vec::new(), groups_run: 0 };
+    let mut draw = Draw {
+        code,
+        header,
+        device,
+        items,
+        outputs: BTreeMap::new(),
+        report,
+        ring_table: Vec::new(),
+        groups_run: 0,
+    };
     if items.saturating_mul(draw.invocations().into()) > MAX_INVOCATIONS {
-        return Err(Diagnostic::error(format!("the emulator draws at most {MAX_INVOCATIONS} invocations")));
+        return Err(Diagnostic::error(format!(
+            "the emulator draws at most {MAX_INVOCATIONS} invocations"
+        )));
     }
     draw.map_vertex_buffers();
     use {HardwareStage::*, Stage::*};
@@ -87,8 +98,10 @@ pub(super) fn run(code: &Code, device: &mut Device) -> Drawn<Report> {
         (Gs | Ngg, [Geometry] | [Vertex | TessEval, Geometry]) => draw.primitives()?,
         (Fs, [Fragment]) => draw.fragments()?,
         (stage, _) => {
-            return Err(Diagnostic::error(format!("the header does not name a shader that runs as {stage}"))
-                .help("add a line such as `; shader: vertex`"));
+            return Err(Diagnostic::error(format!(
+                "the header does not name a shader that runs as {stage}"
+            ))
+            .help("add a line such as `; shader: vertex`"));
         }
     }
     let runs = |(location, words)| Data::runs(&Resource::Output(location), words);
@@ -119,7 +132,8 @@ impl Draw<'_, '_> {
             }
         }
         self.pass(&mut group, Argument::MergedWaveInfo, |_, wave| {
-            let [first, second] = [first, second].map(|all| all.saturating_sub(wave * lanes).min(lanes));
+            let [first, second] =
+                [first, second].map(|all| all.saturating_sub(wave * lanes).min(lanes));
             first | second << 8 | GS_WAVE_ID << 16 | wave << 24 | waves << 28
         });
         self.pass(&mut group, Argument::GroupInfo, |_, _| first << 12 | second << 22);
@@ -132,13 +146,20 @@ impl Draw<'_, '_> {
             (Argument::DrawId, Usage::INDEX),
             (Argument::ViewIndex, Usage::INDEX),
         ] {
-            self.pass(&mut group, argument, |device, _| device.system_value(&argument.to_string(), 0, usage));
+            self.pass(&mut group, argument, |device, _| {
+                device.system_value(&argument.to_string(), 0, usage)
+            });
         }
         group
     }
 
     /// Fills an argument's SGPR in each wave, if the program has that argument.
-    fn pass(&mut self, group: &mut Group, argument: Argument, mut of_wave: impl FnMut(&mut Device, u32) -> u32) {
+    fn pass(
+        &mut self,
+        group: &mut Group,
+        argument: Argument,
+        mut of_wave: impl FnMut(&mut Device, u32) -> u32,
+    ) {
         let Some(registers) = self.header.registers_of(argument) else { return };
         for wave in &mut group.waves {
             wave.set_scalar(registers.first, of_wave(self.device, wave.index as u32));

@@ -27,16 +27,27 @@ impl Draw<'_, '_> {
     /// Makes a fresh ring with room for `bytes` after [`START`], and describes it as a raw buffer.
     pub(super) fn open_ring(&mut self, ring: Ring, bytes: u32) -> BufferDescriptor {
         let words = vec![JUNK; (START + bytes).div_ceil(4) as usize];
-        self.device.memory.map(address(ring), Region::writable(format!("the ring {ring:?}"), &words));
+        self.device
+            .memory
+            .map(address(ring), Region::writable(format!("the ring {ring:?}"), &words));
         let descriptor = BufferDescriptor::raw(address(ring), u32::MAX, self.header.machine.target);
         self.describe_ring(ring, descriptor)
     }
 
     /// Like [`Self::open_ring`], for `records` of `stride` bytes that are interleaved.
-    pub(super) fn open_swizzled(&mut self, ring: Ring, records: u32, stride: u32, swizzle: Swizzle) -> BufferDescriptor {
+    pub(super) fn open_swizzled(
+        &mut self,
+        ring: Ring,
+        records: u32,
+        stride: u32,
+        swizzle: Swizzle,
+    ) -> BufferDescriptor {
         self.open_ring(ring, records.next_multiple_of(swizzle.records) * stride);
         let (adds_lane, target) = (ring != Ring::Attributes, self.header.machine.target);
-        self.describe_ring(ring, BufferDescriptor::swizzled(address(ring), stride, swizzle, adds_lane, target))
+        self.describe_ring(
+            ring,
+            BufferDescriptor::swizzled(address(ring), stride, swizzle, adds_lane, target),
+        )
     }
 
     fn describe_ring(&mut self, ring: Ring, descriptor: BufferDescriptor) -> BufferDescriptor {
@@ -48,8 +59,14 @@ impl Draw<'_, '_> {
     }
 
     /// Byte `offset` of record `index`, in the workgroup's part of a ring.
-    pub(super) fn read_ring(&mut self, ring: BufferDescriptor, index: u32, offset: u32) -> Drawn<u32> {
-        let address = ring.address(index.into(), offset.into(), self.header.machine.target) + u64::from(START);
+    pub(super) fn read_ring(
+        &mut self,
+        ring: BufferDescriptor,
+        index: u32,
+        offset: u32,
+    ) -> Drawn<u32> {
+        let address = ring.address(index.into(), offset.into(), self.header.machine.target)
+            + u64::from(START);
         self.device.memory.load(address, 4).map_err(|_| outside("its ring"))
     }
 

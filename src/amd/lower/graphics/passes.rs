@@ -4,7 +4,7 @@ use super::slots::Slots;
 use super::{Lowered, Lowering, Upstream};
 use crate::amd::isa::{HardwareStage, Machine, Target, WaveSize};
 use crate::amd::stage;
-use crate::diag::{Diagnostic, one_of};
+use crate::diag::Diagnostic;
 use crate::ir::{Progress, Shader};
 use crate::ops::Stage;
 use crate::passes::{Context, OptionKind, Pass, PassOption};
@@ -120,8 +120,8 @@ fn run(
     let machine =
         Machine::new(target, lanes.unwrap_or(WaveSize::Wave64)).map_err(Diagnostic::error)?;
     if !stages.contains(&shader.globals.stage) {
-        let (wanted, given) =
-            (one_of(stages.iter().map(|&it| stage::noun(it))), stage::noun(shader.globals.stage));
+        let nouns: Vec<_> = stages.iter().map(|&it| stage::noun(it)).collect();
+        let (wanted, given) = (nouns.join(" or a "), stage::noun(shader.globals.stage));
         return Err(Diagnostic::error(format!("`{name}` is for a {wanted}, not a {given}")));
     }
     stage::choose(&shader.globals, target, hardware)?;
