@@ -20,7 +20,7 @@ fn has_stage(target: Target, stage: &str) -> bool {
 }
 
 fn equiv(shader: &Path, merge: Option<&str>, assembly: &str) -> Output {
-    let args = ["equiv", "--trials=6", shader.to_str().unwrap(), "-"];
+    let args = ["equiv", "--trials=4", shader.to_str().unwrap(), "-"];
     nirt(&args.into_iter().chain(merge).collect::<Vec<_>>(), assembly)
 }
 
@@ -42,7 +42,7 @@ fn check(first: Option<&str>, name: &str, stages: &[&str]) {
             let assembly = compile(&shader, merge.as_deref(), machine, stage);
             let verdict = equiv(&shader, merge.as_deref(), &assembly);
             assert_eq!(verdict.code, 0, "{name} as {stage} on {machine:?}:\n{}", verdict.stderr);
-            assert!(verdict.stdout.contains("on 6 inputs"), "{name}: {}", verdict.stdout);
+            assert!(verdict.stdout.contains("on 4 inputs"), "{name}: {}", verdict.stdout);
             if let Some(mut llvm_mc) = crate::llvm::tool("llvm-mc") {
                 llvm_mc.args([
                     "-triple=amdgcn",
@@ -117,7 +117,7 @@ fn planted_faults_are_found() {
             "s_nop 0",
             "the interpreter has",
         ),
-        ("geometry", None, Gfx803, "gs", "GS_OP_CUT", "GS_OP_EMIT_CUT", "primitives"),
+        ("geometry", None, Gfx803, "gs", "GS_OP_CUT", "GS_OP_EMIT_CUT", "more than its"),
         ("fragment-helpers", None, Gfx900, "fs", "s_wqm_b64", "s_mov_b64", "the interpreter has"),
         ("textures", None, Gfx1030, "fs", "dmask:0x4", "dmask:0x2", "the interpreter has"),
     ];

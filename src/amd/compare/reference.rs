@@ -278,14 +278,19 @@ fn check_rows(header: &Header, stage: Stage, outcome: &Outcome, inputs: &mut Inp
     }
 }
 
-/// Each inexact value, each other whole word, and each byte that is left.
+/// Each inexact value, each other whole word or low half, and each byte that is left.
 fn written(outcome: &Outcome, inputs: &Inputs) -> Vec<Written> {
     let (memory, mut values) = (&outcome.memory, Vec::new());
     for word in memory.written_words() {
         let bytes =
             (0..4).map(|byte| word.plus(byte)).filter(|&at| memory.written_byte(at).is_some());
-        match bytes.clone().filter(|&at| memory.slack(at, 1).is_exact()).count() {
-            4 => values.push((word, 4)),
+        match bytes.clone().take_while(|&at| memory.slack(at, 1).is_exact()).last() {
+            Some(last)
+                if last.address % 2 == 1
+                    && bytes.clone().count() as u64 == last.address % 4 + 1 =>
+            {
+                values.push((word, bytes.count()));
+            }
             _ => values.extend(bytes.map(|at| memory.value_around(at))),
         }
     }

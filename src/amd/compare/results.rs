@@ -37,6 +37,10 @@ fn admits(run: &Run, wanted: Sample, got: u64) -> bool {
     slack.admits(wanted.value, got, slack, wanted.bits)
 }
 
+fn are_half_nans(wanted: Sample, got: u64) -> bool {
+    wanted.bits == 16 && [wanted.value, got].iter().all(|&half| float_to_f64(half, 16).is_nan())
+}
+
 fn memory(run: &Run, report: &Report) -> Option<String> {
     let words = report
         .data
@@ -62,6 +66,8 @@ fn memory(run: &Run, report: &Report) -> Option<String> {
             bytes.rev().try_fold(0, |value, at| Some(value << 8 | u64::from(byte(resource, at)?)));
         let (place, wanted) = (|| name(resource, written.address), written.sample);
         match got {
+            // Widening a 16-bit output does not keep which NaN it is.
+            Some(got) if matches!(resource, Resource::Output(_)) && are_half_nans(wanted, got) => {}
             Some(got) if !admits(run, wanted, got) => {
                 return Some(format!(
                     "{} is {got:#x}, and the interpreter has {:#x}",

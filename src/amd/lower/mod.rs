@@ -15,10 +15,10 @@ mod waterfall;
 
 use std::sync::LazyLock;
 
-use super::isa::{Header, Machine};
+use super::isa::{Header, Machine, Target};
 use crate::diag::Diagnostic;
 use crate::ir::{Builder, FuncId, Progress, Shader, Src, Value};
-use crate::ops::IntrinsicOp;
+use crate::ops::{IntrinsicOp, Stage};
 use crate::passes::{Pipeline, Registry, Settings};
 pub use descriptors::DescriptorLayout;
 pub use images::{IS_ARRAY, dimension};
@@ -112,6 +112,9 @@ pub fn finish(
     let func = &mut shader.functions[entry];
     let _ = alu::lower(func, &shader.globals.header, machine.target) | offsets::fold(func);
     let _ = PIPELINES[2].run(shader, settings, &mut [])?;
+    if shader.globals.stage == Stage::Fragment && machine.target >= Target::Gfx1100 {
+        graphics::hoist_attribute_loads(&mut shader.functions[entry]);
+    }
     let _ = waterfall::lower(&mut shader.functions[entry]);
     Ok(())
 }

@@ -62,11 +62,7 @@ impl Lowering<'_> {
                 let words: Vec<Src> = piece.components().map(word).collect();
                 b.vec(&words)
             }))
-        })?;
-        if self.machine.target >= Target::Gfx1100 {
-            hoist_attribute_loads(self.func);
-        }
-        Ok(())
+        })
     }
 
     /// Every colour has four channels of 32 bits.
@@ -190,7 +186,7 @@ fn weights_at(b: &mut Builder, offset: Value, mode: InterpMode) -> Value {
 
 /// On gfx1100 an attribute arrives spread over the lanes of a quad, so it is loaded where all four
 /// are active: outside control flow, and before any is terminated.
-fn hoist_attribute_loads(func: &mut Function) {
+pub fn hoist_attribute_loads(func: &mut Function) {
     let mut before_kill = None;
     for inst in func.all_insts().collect::<Vec<_>>() {
         let outermost = func.ancestors(func.block_of(inst)).last();

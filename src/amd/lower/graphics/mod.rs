@@ -15,6 +15,7 @@ mod tessellation;
 mod vertex;
 
 pub use exports::ExportFlags;
+pub use fragment::hoist_attribute_loads;
 pub use merge::merge;
 pub use passes::PASSES;
 
