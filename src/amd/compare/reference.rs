@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::inputs::{choose_case, fit_to_hardware, vertices_in};
-use crate::amd::isa::{Fact, Header};
+use crate::amd::isa::{DescriptorKind, Fact, Header};
 use crate::case::{Case, Resource, WORDS_PER_ROW};
 use crate::diag::Diagnostic;
 use crate::equiv::Settings;
@@ -265,6 +265,20 @@ fn check_rows(header: &Header, stage: Stage, outcome: &Outcome, inputs: &mut Inp
     };
     if outcome.memory.written_words().iter().any(is_past) {
         return Err(Diagnostic::error("the shader writes past the vertices of its patch"));
+    }
+    let is_past_array = |resource: &Resource| {
+        header.bindings.iter().any(|it| match *resource {
+            Resource::Buffer { set, binding, element } => {
+                (set, binding, DescriptorKind::Buffer) == (it.set, it.binding, it.kind)
+                    && element >= it.count
+            }
+            _ => false,
+        })
+    };
+    if inputs.resources().any(is_past_array) {
+        return Err(Diagnostic::error(
+            "the shader indexes past the descriptors that the header lists",
+        ));
     }
     let overruns = outcome.memory.extents().into_iter().any(|(id, end)| {
         let resource = inputs.resource(id);

@@ -106,10 +106,10 @@ pub(super) enum Formatted {
 }
 
 impl Formatted {
-    const IMAGE: u32 = 0x51;
-    const TEXELS: u32 = 0x52;
-    const SAMPLER: u32 = 0x53;
-    const ATTRIBUTE: u32 = 0x54;
+    const IMAGE: u32 = 0x71;
+    const TEXELS: u32 = 0x72;
+    const SAMPLER: u32 = 0x73;
+    const ATTRIBUTE: u32 = 0x74;
 
     pub fn encode(self, target: Target) -> [u32; 4] {
         match self {

@@ -14,8 +14,8 @@ mod intervals;
 mod scratch;
 mod spill;
 
-use super::isa::Register;
-use super::mir::{File, Operand, Program, Reg};
+use super::isa::{Register, Registers, op};
+use super::mir::{File, Inst, Operand, Program, Reg};
 use super::occupancy;
 use crate::diag::Diagnostic;
 use coalesce::Groups;
@@ -134,5 +134,11 @@ pub fn apply(program: &mut Program, assignment: &Assignment) -> Result<(), Diagn
     }
     program.scratch_descriptor = program.scratch_descriptor.map(|reg| assignment.place(reg));
     copies::lower(program, assignment);
+    if program.header.stage.is_merged(program.machine()) {
+        // Hardware leaves `exec` undefined there, and even the first spill needs it.
+        let exec = Registers::exec(program.machine().wave_size);
+        let opcode = if exec.count == 1 { op::s_mov_b32 } else { op::s_mov_b64 };
+        program.blocks[0].insts.insert(0, Inst::new(opcode, &[exec.into()], &[Operand::ONES]));
+    }
     scratch::add_slots(program, assignment.vector_slots)
 }

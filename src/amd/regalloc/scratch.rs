@@ -12,6 +12,9 @@ pub fn set_up(program: &mut Program) -> Result<(), Diagnostic> {
         || program.scratch_descriptor.is_some();
     let is_done = machine.target >= Target::Gfx1100
         || program.header.registers_of(Argument::ScratchBase).is_some();
+    if is_used && is_done {
+        keep_set_up_first(program);
+    }
     if !is_used || is_done {
         return Ok(());
     }
@@ -47,6 +50,20 @@ pub fn set_up(program: &mut Program) -> Result<(), Diagnostic> {
     code.iter_mut().filter(|inst| inst.op != Op::Copy).for_each(|inst| inst.marks |= Marks::PINNED);
     program.blocks[0].insts.splice(1..1, code);
     Ok(())
+}
+
+/// An argument is spilled where it is defined, which is before scratch memory can be used.
+fn keep_set_up_first(program: &mut Program) {
+    let length = match program.machine().target {
+        Target::Gfx803 => 3,
+        Target::Gfx900 => 2,
+        Target::Gfx1030 => 4,
+        Target::Gfx1100 => return,
+    };
+    let code = &mut program.blocks[0].insts[1..];
+    let is_spill = |inst: &&Inst| inst.op == Op::Copy && inst.results[0].file == File::VectorSlot;
+    let spills = code.iter().take_while(is_spill).count();
+    code[..spills + length].rotate_left(spills);
 }
 
 /// The slots come after the shader's own scratch memory.

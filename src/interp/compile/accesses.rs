@@ -4,7 +4,7 @@ use super::pointers::Pointer;
 use super::{Compiled, Compiler};
 use crate::interp::generator::{Hint, Usage};
 use crate::interp::program::{Access, Class, Exposure, Part, Place, Slot, Slots, Space, Step};
-use crate::ir::{Inst, Shape, Type};
+use crate::ir::{Inst, Shape, Type, VarFlags};
 use crate::ops::{self, AluOp, BaseType, Modes, Stage, idx};
 
 impl Compiler<'_> {
@@ -44,7 +44,7 @@ impl Compiler<'_> {
             is_atomic: flags.contains(ops::Access::ATOMIC),
             may_overrun: flags.contains(ops::Access::SPECULATABLE),
             is_robust: Modes::READ_ONLY.contains(mode),
-            fetches: mode == Modes::SHADER_OUT && self.globals.stage == Stage::Fragment,
+            fetches: false,
             limit: None,
         }
     }
@@ -160,7 +160,10 @@ impl Compiler<'_> {
         }
         let declared = pointer.variable.map(|var| self.globals.variables[var].access);
         let flags = flags | declared.unwrap_or_default() & ops::Access::READONLY;
-        Ok(self.access(pointer.place.clone(), pointer.mode, bits, flags))
+        let is_fetched =
+            |var| self.globals.variables[var].flags.contains(VarFlags::FB_FETCH_OUTPUT);
+        let fetches = pointer.variable.is_some_and(is_fetched);
+        Ok(Access { fetches, ..self.access(pointer.place.clone(), pointer.mode, bits, flags) })
     }
 
     pub(super) fn usage_of(&self, ty: Type) -> Usage {

@@ -103,7 +103,8 @@ impl Compiler<'_> {
         }
         self.program.interface.explicit |= mode;
         let bits = self.accessed_bits(inst);
-        let access = self.access(place, mode, bits, ops::Access::empty());
+        let mut access = self.access(place, mode, bits, ops::Access::empty());
+        access.fetches = io.flags.contains(IoFlags::FB_FETCH);
         let values =
             self.perform(inst, access, u64::from(bits / 8).max(4), self.loaded_usage(inst))?;
         match self.named_source(inst, "barycentric")? {

@@ -10,7 +10,7 @@ mod textures;
 
 use super::{Selected, Selector, Stage};
 use crate::amd::isa::{
-    Argument, ExportTarget, HardwareStage, Machine, Register, Registers, Target,
+    Argument, ExportTarget, HardwareStage, Header, Machine, Register, Registers, Target,
 };
 use crate::amd::lower::graphics::ExportFlags;
 use crate::amd::mir::{self, Operand, Storage};
@@ -60,12 +60,9 @@ impl Stage for Graphics {
         self.hardware == HardwareStage::Fs && func.all_insts().any(needs_quad)
     }
 
-    /// Hardware leaves `exec` undefined in a merged stage.
-    fn prologue(&self, selector: &mut Selector) -> Selected {
-        if self.hardware.is_merged(selector.machine) {
-            selector.set_exec(Operand::ONES);
-        }
-        Ok(())
+    /// A merged stage's first instruction sees to that.
+    fn starts_with_every_lane(&self, header: &Header) -> bool {
+        self.hardware.is_merged(header.machine)
     }
 
     fn all_lanes_killed(&self, selector: &mut Selector) {
