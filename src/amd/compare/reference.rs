@@ -218,6 +218,8 @@ fn interpret(
         return Err(reason);
     }
     let slack = SlackOptions {
+        ignores_nans: false,
+        may_split_fma: true,
         frees_undefined: true,
         doubts_atomic_order: true,
         races: &first.races,
