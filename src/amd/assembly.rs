@@ -70,15 +70,17 @@ fn label(instruction: &Instruction) -> Option<BlockId> {
 }
 
 impl Assembly {
-    /// Refuses whatever the target could not encode.
-    pub fn new(program: Program) -> Result<Self, Diagnostic> {
+    /// With `verifies`, each instruction is checked against the rules of its encoding.
+    pub fn new(program: Program, verifies: bool) -> Result<Self, Diagnostic> {
         let (machine, mut blocks) = (program.machine(), Vec::new());
         for (id, block) in program.blocks.iter().enumerate() {
             let mut code = Vec::with_capacity(block.insts.len() + 2);
             for inst in &block.insts {
                 let instruction =
                     inst.to_isa(machine).ok_or_else(|| "an operand has no encoding".to_owned());
-                match instruction.and_then(|it| it.check(machine).map(|()| it)) {
+                match instruction
+                    .and_then(|it| if verifies { it.check(machine).map(|()| it) } else { Ok(it) })
+                {
                     Ok(instruction) => code.push((instruction, inst.span)),
                     Err(why) => {
                         let message = format!("`{}` cannot be encoded: {why}", program.inst(inst));

@@ -141,9 +141,9 @@ impl<'a> Lowered<'a> {
         Ok(program)
     }
 
-    /// Runs every step.
+    /// Runs every step. With `verifies`, each instruction is also checked against its encoding.
     pub fn assemble(&self, verifies: bool) -> Result<Assembly, Box<Diagnostic>> {
-        Ok(Assembly::new(self.compile(Step::Hazards, verifies)?)?)
+        Ok(Assembly::new(self.compile(Step::Hazards, verifies)?, verifies)?)
     }
 
     fn on_virtual_registers(

@@ -78,6 +78,30 @@ fn generated_shaders_give_the_interpreters_results() {
     assert!(failures.is_empty(), "{} failed:\n{}", failures.len(), failures.join("\n"));
 }
 
+/// Those with EXPECT lines give those results, and the others the interpreter's.
+#[test]
+fn text_tests_with_inputs_run_right_on_every_machine() {
+    let mut ran = 0;
+    for entry in std::fs::read_dir("test-corpus/amd/compute").unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        if !text.contains("// GIVEN") {
+            continue;
+        }
+        let (shader, case) = (syntax::parse(&text).unwrap(), Case::from_comments(&text).unwrap());
+        for machine in Machine::all() {
+            if text.contains("// EXPECT") {
+                let program = isa::parse(&compile(shader.clone(), machine).unwrap()).unwrap();
+                assert_eq!(case.check_report(&emu::run(&program, &case).unwrap()), [], "{path:?}");
+            } else if let Err(why) = compare(&shader, shader.clone(), &case, machine) {
+                panic!("{path:?} on {machine:?}: {why}");
+            }
+        }
+        ran += 1;
+    }
+    assert!(ran >= 10);
+}
+
 pub fn assert_assembles(programs: &[String], machine: Machine) {
     let Some(mut assembler) = llvm::tool("llvm-mc") else { return };
     let relabelled =

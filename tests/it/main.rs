@@ -2,6 +2,7 @@
 
 mod algebraic;
 mod amd;
+mod amd_alu;
 mod bless;
 mod debug;
 mod docs;

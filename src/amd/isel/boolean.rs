@@ -280,8 +280,11 @@ impl Selector<'_> {
 
     /// Chooses between two words.
     pub(super) fn select_word(&mut self, condition: Src, yes: Operand, no: Operand) -> Operand {
-        if yes == no {
-            return yes;
+        match self.word(condition) {
+            Operand::ZERO => return no,
+            Operand::ONES => return yes,
+            _ if yes == no => return yes,
+            _ => {}
         }
         let result = if self.is_uniform(condition.value) && !yes.is_vgpr() && !no.is_vgpr() {
             self.scalar_select(condition, op::s_cselect_b32, yes, no)

@@ -169,6 +169,12 @@ fn packing(b: &mut Builder, alu: &AluInst) -> Option<Value> {
         PackUvec2ToUint | PackUvec4ToUint => pack(b, &|b, part| b.value(part)),
         PackUint2x16 => pack(b, &|b, part| b.with_int(Umin, part, 0xffff)),
         PackSint2x16 => pack(b, &|b, part| clamp(b, part, [-0x8000, 0x7fff])),
+        // The instruction turns a NaN into 0 instead of -1.
+        PackSnorm2x16
+            if alu.flags.contains(AluFlags::PRESERVE_NAN) && b.func.bits(x.value) == 32 =>
+        {
+            pack(b, &|b, part| normalize(b, part, -1.0, 32767.0))
+        }
         PackUnorm4x8 => pack(b, &|b, part| normalize(b, part, 0.0, 255.0)),
         PackSnorm4x8 => pack(b, &|b, part| normalize(b, part, -1.0, 127.0)),
         UnpackUnorm2x16 => gather(b, &|b, at| denormalize(b, x, ExtractU16, at, 65535.0)),

@@ -10,66 +10,34 @@ mod floats;
 pub mod graphics;
 mod images;
 mod offsets;
+mod passes;
 mod subgroups;
 mod waterfall;
-
-use std::sync::LazyLock;
 
 use super::isa::{Header, Machine, Target};
 use crate::diag::Diagnostic;
 use crate::ir::{Builder, FuncId, Progress, Shader, Src, Value};
 use crate::ops::{IntrinsicOp, Stage};
-use crate::passes::{Pipeline, Registry, Settings};
+use crate::passes::Settings;
 pub use descriptors::DescriptorLayout;
 pub use images::{IS_ARRAY, dimension};
-
-/// Leaves one function, whose variables are values or addresses.
-const PREPARE: &str = "
-    lower-variable-initializers, inline-functions:into=entrypoints, remove-non-entrypoints,
-    lower-returns, lower-continue-constructs, lower-legacy-barriers, lower-memory-model,
-    lower-global-vars-to-local, opt-copy-prop, opt-deref, split-var-copies, lower-var-copies,
-    repeat(
-        lower-vars-to-ssa, opt-copy-prop, opt-remove-phis, opt-constant-folding, opt-dce,
-        opt-dead-cf, opt-loop-unroll:limit=1000:max-iterations=64
-    ),
-    remove-dead-variables:modes=function_temp+shader_temp+shared,
-    lower-system-values, lower-compute-system-values, lower-explicit-io";
-
-/// Leaves inputs and outputs by location, at offsets that are constant where they can be.
-const BEFORE_STAGE: &str = "lower-io, opt-copy-prop, opt-constant-folding, opt-dead-cf, opt-dce";
-/// Turns the variables that a stage's lowering has made into values.
-const AFTER_STAGE: &str = "lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp";
-
-/// Splits vectors, and folds the arithmetic that lowering has made.
-const SIMPLIFY: &str = "
-    lower-alu-to-scalar, lower-phis-to-scalar, opt-copy-prop, opt-dce,
-    repeat(
-        opt-constant-folding, opt-algebraic, opt-copy-prop, opt-remove-phis, opt-dead-cf, opt-cse,
-        opt-dce
-    ),
-    opt-idiv-const, opt-load-store-vectorize, lower-alu-to-scalar";
-
-/// Tidies up without bringing back an operation that the target lacks.
-const TIDY: &str = "opt-copy-prop, opt-constant-folding, opt-cse, opt-dce, opt-sink";
-
-static PIPELINES: LazyLock<[Pipeline; 5]> = LazyLock::new(|| {
-    let registry = Registry::standard();
-    [PREPARE, SIMPLIFY, TIDY, BEFORE_STAGE, AFTER_STAGE].map(|text| {
-        let known = |step: &&str| {
-            let name =
-                step.trim().trim_start_matches("repeat(").trim().trim_end_matches([')', ' ', '\n']);
-            registry.find(name.split(':').next().unwrap_or(name)).is_ok()
-        };
-        Pipeline::builtin(&text.split(',').filter(known).collect::<Vec<_>>().join(","), &registry)
-    })
-});
+use passes::{Needs, Passes};
 
 type Lowered<T = ()> = Result<T, Vec<Diagnostic>>;
 
 /// The part of lowering that comes before any that belongs to a hardware stage.
 pub fn prepare(shader: &mut Shader, settings: Settings) -> Lowered<FuncId> {
     refuse_final_form(shader).map_err(|error| vec![error])?;
-    let _ = PIPELINES[0].run(shader, settings, &mut [])?;
+    let needs = Needs::of(shader);
+    let steps = [
+        (needs.variables, Passes::Variables),
+        (needs.unrolling, Passes::Unroll),
+        (needs.barriers, Passes::Barriers),
+        (true, Passes::Addresses),
+    ];
+    for (_, passes) in steps.into_iter().filter(|step| step.0) {
+        passes.run(shader, settings)?;
+    }
     shader
         .entrypoint()
         .ok_or_else(|| vec![Diagnostic::error("the shader has no function to compile")])
@@ -85,14 +53,14 @@ pub fn to_stage(
         return Ok(());
     }
     for (shader, _) in halves.iter_mut() {
-        let _ = PIPELINES[3].run(shader, settings, &mut [])?;
+        Passes::BeforeStage.run(shader, settings)?;
     }
     graphics::lower(halves, header)?;
     Ok(halves.iter_mut().try_for_each(|half| tidy_stage(half.0, settings))?)
 }
 
 fn tidy_stage(shader: &mut Shader, settings: Settings) -> Result<(), Diagnostic> {
-    PIPELINES[4].run(shader, settings, &mut []).map(drop).map_err(|mut errors| errors.remove(0))
+    Passes::AfterStage.run(shader, settings).map_err(|mut errors| errors.remove(0))
 }
 
 /// The rest of lowering.
@@ -108,10 +76,10 @@ pub fn finish(
     let _ = descriptors::lower(func, layout)
         | subgroups::lower(func, machine)
         | atomics::lower(func, machine.target);
-    let _ = PIPELINES[1].run(shader, settings, &mut [])?;
+    Passes::Simplify.run(shader, settings)?;
     let func = &mut shader.functions[entry];
     let _ = alu::lower(func, &shader.globals.header, machine.target) | offsets::fold(func);
-    let _ = PIPELINES[2].run(shader, settings, &mut [])?;
+    Passes::Tidy.run(shader, settings)?;
     if shader.globals.stage == Stage::Fragment && machine.target >= Target::Gfx1100 {
         graphics::hoist_attribute_loads(&mut shader.functions[entry]);
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::{Block, BlockId, Exit, File, Inst, Op, Operand, Program, Reg};
-use crate::amd::isa::{Instruction, Target};
+use crate::amd::isa::{Form, Instruction, Target, op};
 use crate::diag::Span;
 
 impl Program {
@@ -60,6 +60,11 @@ impl Program {
             }
             out.write_str(if inst.results.is_empty() { "" } else { " = " })?;
             let target = self.machine().target;
+            if let Some(wait) =
+                inst.is(op::s_waitcnt).then(|| inst.to_isa(self.machine())).flatten()
+            {
+                return wait.display(target).fmt(out);
+            }
             match inst.op {
                 Op::Machine(opcode) => {
                     out.write_str(opcode.info().name(target).unwrap_or(opcode.info().id))?;
@@ -128,7 +133,7 @@ fn write_modifiers(out: &mut Formatter, inst: &Inst, target: Target) -> fmt::Res
     let bare = Instruction { modifiers: inst.modifiers, ..Instruction::new(opcode, [], []) };
     let text = bare.display(target).to_string();
     out.write_str(text.find(' ').map_or("", |end| &text[end..]))?;
-    if let crate::amd::isa::Form::Sdwa(sdwa) = inst.modifiers.form {
+    if let Form::Sdwa(sdwa) = inst.modifiers.form {
         let mut selects = sdwa.sources.iter().take(inst.sources.len()).enumerate();
         selects.try_for_each(|(position, select)| write!(out, " src{position}_sel:{select}"))?;
     }

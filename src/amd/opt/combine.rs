@@ -4,7 +4,7 @@ use super::dead_code::{Uses, remove_dead_code};
 use super::extracts::absorb_extract;
 use super::legalize::copies_needed;
 use crate::amd::isa::{Flags, FloatMode, Header, Modifiers, Opcode, Options, Target, op};
-use crate::amd::mir::{File, Inst, Marks, Operand, Program, Temps};
+use crate::amd::mir::{File, Inst, Marks, Op, Operand, Program, Temps};
 
 /// `outer(inner(a, b), c)` is `fused(a, b, c)`. Each outer operation commutes, or is a shift, whose
 /// value stands for its first source here. An inner one may also be its scalar twin.
@@ -98,18 +98,31 @@ struct Combiner<'a> {
     temps: &'a Temps,
     uses: Uses,
     is_in_loop: bool,
+    /// That comes last, since an instruction with a half as a source fuses no further.
+    absorbs_halves: bool,
 }
 
 pub fn combine(program: &mut Program) {
     let uses = remove_dead_code(program);
-    let mut combiner =
-        Combiner { header: &program.header, temps: &program.temps, uses, is_in_loop: false };
+    let mut combiner = Combiner {
+        header: &program.header,
+        temps: &program.temps,
+        uses,
+        is_in_loop: false,
+        absorbs_halves: false,
+    };
     let mut defined_at = vec![(usize::MAX, 0); program.temps.word_count()];
     let (mut willing_uses, mut carries) = (vec![0; defined_at.len()], Vec::new());
     for (id, block) in program.blocks.iter_mut().enumerate() {
         combiner.is_in_loop = block.loop_depth > 0;
         // An operand with several uses is absorbed only if all of them can, so they are counted first.
-        for is_counting in [true, false] {
+        let converts_halves = block.insts.iter().any(|inst| inst.is(op::v_cvt_f32_f16));
+        for (round, is_counting) in [true, false, true, false]
+            .into_iter()
+            .enumerate()
+            .take(if converts_halves { 4 } else { 2 })
+        {
+            combiner.absorbs_halves = round >= 2;
             for at in 0..block.insts.len() {
                 let mut position = 0;
                 while let Some(&source) =
@@ -144,9 +157,10 @@ pub fn combine(program: &mut Program) {
                             .add_reads(&std::mem::replace(&mut block.insts[at], fused), -1);
                     }
                 }
-                if let Some(&result) =
-                    block.insts[at].results.first().filter(|&&it| program.temps.is_ssa(it))
-                {
+                let inst = &block.insts[at];
+                if let Some(&result) = inst.results.first().filter(|&&it| {
+                    inst.is_arithmetic() && inst.op != Op::Copy && program.temps.is_ssa(it)
+                }) {
                     defined_at[result.first as usize] = (id, at);
                 }
             }
@@ -162,6 +176,9 @@ pub fn combine(program: &mut Program) {
 impl Combiner<'_> {
     /// One instruction for `outer`, whose source at `position` is the result of `inner`.
     fn fuse(&self, outer: &Inst, position: usize, inner: &Inst) -> Option<Inst> {
+        if inner.is(op::v_cvt_f32_f16) && !self.absorbs_halves {
+            return None;
+        }
         let is_usable =
             |inst: &Inst| inst.opcode().is_some() && inst.is_arithmetic() && !inst.reads_result();
         if !is_usable(outer) && !outer.has(Flags::WRITES_EXEC) || !is_usable(inner) {

@@ -1,6 +1,7 @@
 //! Gives the groups of one file their registers.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -9,6 +10,7 @@ use super::coalesce::{Groups, alignment};
 use super::intervals::Intervals;
 use crate::amd::isa::{Register, Type};
 use crate::amd::mir::{File, Program, Reg};
+use crate::amd::occupancy::allocated_vgprs;
 
 const UNPLACED: u32 = u32::MAX;
 const VCC: u32 = Register::VCC.0 as u32;
@@ -19,6 +21,8 @@ struct Coloring<'a> {
     point_count: usize,
     /// The points at which each register is taken.
     taken: Vec<FixedBitSet>,
+    /// The first points of the last group to take each register. Most candidates fail on these.
+    recent: Vec<Range<u32>>,
     /// For each word that leads a group.
     places: Vec<u32>,
     used: u32,
@@ -55,6 +59,7 @@ pub fn color(
             groups,
             point_count: intervals.point_count,
             taken: Vec::new(),
+            recent: Vec::new(),
             places,
             used: 0,
         };
@@ -76,7 +81,8 @@ pub fn color(
     let mut best = attempt(&order);
     let is_worth_retrying = match file {
         File::Vector => {
-            best.used > intervals.pressure(&program.temps, file).into_iter().max().unwrap_or(0)
+            allocated_vgprs(&program.header, best.used)
+                > allocated_vgprs(&program.header, intervals.peak(file))
         }
         _ => file == File::Scalar && best.used > 64,
     };
@@ -152,6 +158,8 @@ impl Coloring<'_> {
             self.places[word] = number;
             let (timeline, points) = (self.groups.timeline(word), self.register(number));
             timeline.iter().for_each(|it| points.insert_range(it.start as usize..it.end as usize));
+            self.recent.resize(self.taken.len(), 0..0);
+            self.recent[number as usize] = timeline.first().map_or(0..0, |it| it.start..it.end);
         }
     }
 
@@ -176,8 +184,14 @@ impl Coloring<'_> {
                 .iter()
                 .filter_map(|&[offset, other]| self.places[other as usize].checked_sub(offset));
             let wished = wished.filter(|&first| first <= self.used && first.is_multiple_of(step));
-            let mut candidates = wished.chain((0..).step_by(step as usize));
-            first = candidates.find(|&first| self.is_free(group, first)).unwrap_or(UNPLACED);
+            let start =
+                self.groups.timeline(group.first as usize).first().map_or(u32::MAX, |it| it.start);
+            let is_free = |&first: &u32| {
+                !self.recent.get(first as usize).is_some_and(|it| it.contains(&start))
+                    && self.is_free(group, first)
+            };
+            first =
+                wished.chain((0..).map(|number| number * step)).find(is_free).unwrap_or(UNPLACED);
             self.take(group, first);
         } else if is_vcc(first) {
             return;

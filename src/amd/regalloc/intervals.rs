@@ -28,14 +28,20 @@ pub struct Intervals {
     /// Where `vcc` is used by name.
     pub vcc: Vec<Range<usize>>,
     pub point_count: usize,
+    /// The most SGPRs and VGPRs that are live at once.
+    peaks: [u32; 2],
 }
 
 impl Intervals {
     pub fn new(program: &Program) -> Self {
         let liveness = Liveness::new(program);
         let point_count: usize = program.blocks.iter().map(|block| 2 * block.insts.len() + 4).sum();
-        let mut this =
-            Self { segments: Vec::with_capacity(point_count), vcc: Vec::new(), point_count };
+        let mut this = Self {
+            segments: Vec::with_capacity(point_count),
+            vcc: Vec::new(),
+            point_count,
+            peaks: [0; 2],
+        };
         // For each word that is live at the point, where its segment ends.
         let (mut ends, mut live) = (vec![0; program.temps.word_count()], Vec::new());
         let (mut point, vcc) = (point_count as u32, Reg::from(Register::VCC.and_next(2)));
@@ -78,7 +84,14 @@ impl Intervals {
                 }
             }
         }
+        this.peaks = [File::Scalar, File::Vector]
+            .map(|file| this.pressure(&program.temps, file).into_iter().max().unwrap_or(0));
         this
+    }
+
+    /// The most words of the scalar or the vector file that are live at once.
+    pub fn peak(&self, file: File) -> u32 {
+        self.peaks[usize::from(file == File::Vector)]
     }
 
     /// How many words of `file` are live at each point.

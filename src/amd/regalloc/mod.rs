@@ -28,6 +28,8 @@ const SPARE_SGPRS: u32 = 3;
 const SPARE_VGPRS: u32 = 2;
 /// Each time that spilling was not enough, it aims this much lower.
 const MARGIN: u32 = 6;
+/// A program that lacks this many VGPRs spills however it is selected.
+const HOPELESS: u32 = 48;
 
 /// A place for every word.
 pub struct Assignment {
@@ -52,18 +54,27 @@ impl Assignment {
     }
 }
 
-/// A file that has too few registers, and how many those are.
-struct Overflow(File, u32);
+/// A file that has too few registers.
+struct Overflow {
+    file: File,
+    limit: u32,
+    needed: u32,
+}
 
-/// Finds registers for `program`, unless that needs spilling and `may_spill` is false.
+/// Finds registers for `program`. Without `may_spill`, it gives up where code that holds fewer
+/// values at once could avoid spilling.
 pub fn assign(program: &mut Program, may_spill: bool) -> Result<Option<Assignment>, Diagnostic> {
     let (mut margins, first_reload) = ([0; 2], program.temps.word_count());
     loop {
         scratch::set_up(program)?;
         let intervals = Intervals::new(program);
-        let Overflow(file, limit) = match try_assign(program, &intervals) {
+        let Overflow { file, limit, .. } = match try_assign(program, &intervals) {
             Ok(assignment) => return Ok(Some(assignment)),
-            Err(_) if !may_spill => return Ok(None),
+            Err(Overflow { file, limit, needed })
+                if !may_spill && (file == File::Scalar || needed < limit + HOPELESS) =>
+            {
+                return Ok(None);
+            }
             Err(overflow) => overflow,
         };
         let margin = &mut margins[usize::from(file == File::Vector)];
@@ -82,8 +93,9 @@ fn try_assign(program: &Program, intervals: &Intervals) -> Result<Assignment, Ov
     let sgpr_limit = u32::from(machine.info().sgprs) - SPARE_SGPRS;
     // Far too many are not worth coalescing and colouring.
     for (file, limit) in [(File::Scalar, sgpr_limit), (File::Vector, max_vgprs - SPARE_VGPRS)] {
-        if intervals.pressure(&program.temps, file).into_iter().any(|live| live > 2 * limit) {
-            return Err(Overflow(file, limit));
+        let needed = intervals.peak(file);
+        if needed > limit + HOPELESS {
+            return Err(Overflow { file, limit, needed });
         }
     }
     let groups = Groups::new(program, intervals);
@@ -91,14 +103,14 @@ fn try_assign(program: &Program, intervals: &Intervals) -> Result<Assignment, Ov
     let mut color = |file| color::color(program, intervals, &groups, file, &mut places);
     let sgprs = color(File::Scalar);
     if sgprs > sgpr_limit {
-        return Err(Overflow(File::Scalar, sgpr_limit));
+        return Err(Overflow { file: File::Scalar, limit: sgpr_limit, needed: sgprs });
     }
     let (whole_wave, lanes) =
         (color(File::Wave), color(File::ScalarSlot).div_ceil(machine.lanes()));
     let (vgprs, limit) =
         (color(File::Vector), max_vgprs.saturating_sub(whole_wave + lanes + SPARE_VGPRS));
     if vgprs > limit {
-        return Err(Overflow(File::Vector, limit));
+        return Err(Overflow { file: File::Vector, limit, needed: vgprs });
     }
     let vector_slots = color(File::VectorSlot);
     let vgpr = |number: u32| Register::vgpr(number as u16);

@@ -43,6 +43,14 @@ fn by_component(b: &mut Builder, alu: &AluInst) -> Option<Value> {
 
 /// Applies `each` to the components in `order`, and combines the results from the left.
 fn chain(b: &mut Builder, srcs: &[Src], order: Swizzle, each: AluOp, combine: AluOp) -> Value {
+    // An exact sum must round as the ALU table's does, which adds neighbours first.
+    if combine == AluOp::Fadd && b.flags.is_exact() && order.len() > 3 {
+        let half = order.len().next_power_of_two() / 2;
+        let halves =
+            [0..half, half..order.len()].map(|part| part.map(|at| order.get(at)).collect());
+        let [low, high] = halves.map(|order| chain(b, srcs, order, each, combine));
+        return b.fadd(low, high);
+    }
     let mut total = None;
     for at in order.iter() {
         let operands: Scalars = srcs.iter().map(|src| src.component(at)).collect();

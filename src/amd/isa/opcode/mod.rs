@@ -117,10 +117,14 @@ impl Opcode {
 
     /// `v_cmp_*`, or `v_cmpx_*` if it `writes_exec`. Unsigned types are `B16`, `B32` and `B64`.
     pub fn vector_compare(condition: Condition, ty: Type, writes_exec: bool) -> Option<Self> {
-        Self::family(Target::Gfx900, Encoding::Vopc, Operation::Compare(condition)).find(|opcode| {
-            let info = opcode.info();
-            info.sources()[0].ty == ty && info.has(Flags::WRITES_EXEC) == writes_exec
-        })
+        static BY_MEANING: OnceLock<FxHashMap<(Operation, Type, bool), Opcode>> = OnceLock::new();
+        let meaning = |info: &OpcodeInfo| {
+            (info.operation, info.sources()[0].ty, info.has(Flags::WRITES_EXEC))
+        };
+        let comparisons = || Self::section(op::v_cmp_f_f32.0 >> Self::ROW_BITS);
+        let table =
+            BY_MEANING.get_or_init(|| comparisons().map(|it| (meaning(it.info()), it)).collect());
+        table.get(&(Operation::Compare(condition), ty, writes_exec)).copied()
     }
 
     /// `s_cmp_*`.
