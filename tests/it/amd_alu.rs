@@ -23,35 +23,17 @@ const APPROXIMATE: &str = "fdiv frcp fsqrt frsq fexp2 flog2 fpow fsin fcos fsin_
 
 /// What the back end cannot compile, with the width of its unsized operands.
 const REFUSED: &str = "
-    b16all_fequal2@16 b16all_fequal2@32 b16all_fequal2@64 b16all_fequal3@16 b16all_fequal3@32
-    b16all_fequal3@64 b16all_fequal4@16 b16all_fequal4@32 b16all_fequal4@64 b16all_iequal2@16
-    b16all_iequal2@32 b16all_iequal2@64 b16all_iequal2@8 b16all_iequal3@16 b16all_iequal3@32
-    b16all_iequal3@64 b16all_iequal3@8 b16all_iequal4@16 b16all_iequal4@32 b16all_iequal4@64
-    b16all_iequal4@8 b16any_fnequal2@16 b16any_fnequal2@32 b16any_fnequal2@64 b16any_fnequal3@16
-    b16any_fnequal3@32 b16any_fnequal3@64 b16any_fnequal4@16 b16any_fnequal4@32
-    b16any_fnequal4@64 b16any_inequal2@16 b16any_inequal2@32 b16any_inequal2@64
-    b16any_inequal2@8 b16any_inequal3@16 b16any_inequal3@32 b16any_inequal3@64 b16any_inequal3@8
-    b16any_inequal4@16 b16any_inequal4@32 b16any_inequal4@64 b16any_inequal4@8 b8all_fequal2@16
-    b8all_fequal2@32 b8all_fequal2@64 b8all_fequal3@16 b8all_fequal3@32 b8all_fequal3@64
-    b8all_fequal4@16 b8all_fequal4@32 b8all_fequal4@64 b8all_iequal2@16 b8all_iequal2@32
-    b8all_iequal2@64 b8all_iequal2@8 b8all_iequal3@16 b8all_iequal3@32 b8all_iequal3@64
-    b8all_iequal3@8 b8all_iequal4@16 b8all_iequal4@32 b8all_iequal4@64 b8all_iequal4@8
-    b8any_fnequal2@16 b8any_fnequal2@32 b8any_fnequal2@64 b8any_fnequal3@16 b8any_fnequal3@32
-    b8any_fnequal3@64 b8any_fnequal4@16 b8any_fnequal4@32 b8any_fnequal4@64 b8any_inequal2@16
-    b8any_inequal2@32 b8any_inequal2@64 b8any_inequal2@8 b8any_inequal3@16 b8any_inequal3@32
-    b8any_inequal3@64 b8any_inequal3@8 b8any_inequal4@16 b8any_inequal4@32 b8any_inequal4@64
-    b8any_inequal4@8 bf2f@32 bfdot2@32 bfdot2_bfadd@32 bfdot2_fadd@32 bfdot3@32 bfdot4@32
-    bffma@32 bfmul@32 cube_amd@32 cube_face_coord_amd@32 cube_face_index_amd@32 e4m3fn2f@32
-    e4m3fn_dot4_fadd@32 e4m3fn_e5m2_dot4_fadd@32 e5m22f@32 e5m2_dot4_fadd@32 f16dot2_fadd@16
-    f16dot2_fadd@32 f16dot2_fadd@64 f2bf@32 f2e4m3fn@32 f2e4m3fn_sat@32 f2e4m3fn_satfn@32
-    f2e5m2@32 f2e5m2_sat@32 f2f16_rd@16 f2f16_rd@32 f2f16_rd@64 f2f16_ru@16 f2f16_ru@32
-    f2f16_ru@64 f2i1@16 f2i1@32 f2i1@64 f2u1@16 f2u1@32 f2u1@64 fcos@64 fcos_amd@64
-    fcos_normalized_2_pi@64 fexp2@64 flog2@64 fmul_rtz@32 fpow@64 fquantize2f16@16
-    fquantize2f16@64 fsin@64 fsin_amd@64 fsin_normalized_2_pi@64 imadsh_mix16@32 interleave@32
-    mqsad_4x8@32 pack_snorm_2x16@16 pack_snorm_2x16@64 pack_unorm_2x16@16 pack_unorm_2x16@64
-    sad_u8x4@16 sad_u8x4@32 sad_u8x4@64 sad_u8x4@8 uadd64_32@32 umad64_32@32
-    unpack_half_2x16_flush_to_zero@32 unpack_half_2x16_split_x_flush_to_zero@32
-    unpack_half_2x16_split_y_flush_to_zero@32";
+    bf2f@32 bfdot2@32 bfdot2_bfadd@32 bfdot2_fadd@32 bfdot3@32 bfdot4@32 bffma@32 bfmul@32
+    cube_amd@32 cube_face_coord_amd@32 cube_face_index_amd@32 e4m3fn2f@32 e4m3fn_dot4_fadd@32
+    e4m3fn_e5m2_dot4_fadd@32 e5m22f@32 e5m2_dot4_fadd@32 f16dot2_fadd@16 f16dot2_fadd@32
+    f16dot2_fadd@64 f2bf@32 f2e4m3fn@32 f2e4m3fn_sat@32 f2e4m3fn_satfn@32 f2e5m2@32
+    f2e5m2_sat@32 f2f16_rd@16 f2f16_rd@32 f2f16_rd@64 f2f16_ru@16 f2f16_ru@32 f2f16_ru@64
+    f2i1@16 f2i1@32 f2i1@64 f2u1@16 f2u1@32 f2u1@64 fcos@64 fcos_amd@64 fcos_normalized_2_pi@64
+    fexp2@64 flog2@64 fmul_rtz@32 fpow@64 fquantize2f16@16 fquantize2f16@64 fsin@64 fsin_amd@64
+    fsin_normalized_2_pi@64 imadsh_mix16@32 interleave@32 mqsad_4x8@32 pack_snorm_2x16@16
+    pack_snorm_2x16@64 pack_unorm_2x16@16 pack_unorm_2x16@64 sad_u8x4@16 sad_u8x4@32 sad_u8x4@64
+    sad_u8x4@8 uadd64_32@32 umad64_32@32 unpack_half_2x16_flush_to_zero@32
+    unpack_half_2x16_split_x_flush_to_zero@32 unpack_half_2x16_split_y_flush_to_zero@32";
 
 /// One operation at one width.
 struct Subject {

@@ -51,7 +51,9 @@ impl Passes {
             Self::BeforeStage => {
                 "lower-io, opt-copy-prop, opt-constant-folding, opt-dead-cf, opt-dce"
             }
-            Self::AfterStage => "lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp",
+            Self::AfterStage => {
+                "lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp"
+            }
             Self::Simplify => {
                 "lower-alu-to-scalar, lower-phis-to-scalar, opt-copy-prop, opt-constant-folding,
                  opt-dce, opt-algebraic, opt-copy-prop, opt-remove-phis, opt-dead-cf, opt-cse,
