@@ -23,6 +23,8 @@ struct Snapshot {
     sources: Vec<Value>,
     /// Classic text does not show the divergence of blocks and loops.
     marks: Vec<bool>,
+    /// Some variables have no declaration to print.
+    variables: usize,
 }
 
 impl Snapshot {
@@ -35,7 +37,9 @@ impl Snapshot {
             marks.extend(func.blocks().map(|block| func.is_block_marked_divergent(block)));
             marks.extend(func.nodes().map(|node| func.is_loop_marked_divergent(node)));
         }
-        Self { text: to_text(shader), sources, marks }
+        let locals: usize = shader.functions.iter().map(|(_, func)| func.locals.len()).sum();
+        let variables = shader.globals.declared.len() + locals;
+        Self { text: to_text(shader), sources, marks, variables }
     }
 }
 
