@@ -10,6 +10,7 @@ mod driver;
 mod emulator;
 mod equiv;
 mod filecheck;
+mod fuzz;
 mod filecheck_differential;
 mod flow;
 mod graphics;
