@@ -19,7 +19,7 @@ pub struct ValidateEach {
 #[derive(PartialEq, Eq)]
 struct Snapshot {
     text: String,
-    /// The text does not name the constant that indexes an array.
+    /// The text does not name an array's constant index, or a register's load.
     sources: Vec<Value>,
     /// Classic text does not show the divergence of blocks and loops.
     marks: Vec<bool>,

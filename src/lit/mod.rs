@@ -96,14 +96,26 @@ pub fn run_test(job: &Job, tools: &mut dyn Tools) -> TestResult {
         .unwrap_or_else(|error| TestResult::new(Code::Unresolved, error.render(&source, false)))
 }
 
+/// The RUN lines of a test's text, after substitution. Nothing is run.
+pub fn read_commands(job: &Job, text: &str) -> Result<Vec<String>, Diagnostic> {
+    let (script, features) = (Script::parse(text)?, features(job));
+    script.reason_to_skip(&features)?;
+    script.is_expected_to_fail(&features)?;
+    Ok(substitute::expand(&script, job, &features)?.into_iter().map(|line| line.text).collect())
+}
+
+fn features(job: &Job) -> Vec<&str> {
+    let chosen = job.settings.features.iter().map(String::as_str);
+    ["nirt", std::env::consts::OS].into_iter().chain(chosen).collect()
+}
+
 fn run_source(
     job: &Job,
     source: &mut Source,
     tools: &mut dyn Tools,
 ) -> Result<TestResult, Diagnostic> {
     let script = Script::parse(&source.text)?;
-    let mut features = vec!["nirt", std::env::consts::OS];
-    features.extend(job.settings.features.iter().map(String::as_str));
+    let features = features(job);
     if let Some(reason) = script.reason_to_skip(&features)? {
         return Ok(TestResult::new(Code::Unsupported, reason));
     }

@@ -20,6 +20,8 @@ const MAX_NUMBER: u32 = (1 << 31) - 1;
 #[derive(Default)]
 pub struct Values<'t> {
     dense: Vec<PackedOption<Value>>,
+    /// The entries of `dense` that are set.
+    filled: Vec<u32>,
     others: FxHashMap<&'t str, Value>,
     pub registers: FxHashMap<&'t str, Value>,
     /// One more than the highest number.
@@ -53,18 +55,13 @@ impl<'t> Values<'t> {
         if number >= self.dense.len() {
             self.dense.resize(number * 2 + 64, None.into());
         }
+        self.filled.push(number as u32);
         std::mem::replace(&mut self.dense[number], value.into()).expand()
     }
 
-    /// Forgets a function's values, in the time that it took to read them.
-    pub fn clear(&mut self, names: impl Iterator<Item = Name>) {
-        for name in names {
-            if let Name::Number(number) = name
-                && let Some(entry) = self.dense.get_mut(number as usize)
-            {
-                *entry = None.into();
-            }
-        }
+    /// Forgets all values, in the time that it took to read them.
+    pub fn clear(&mut self) {
+        self.filled.drain(..).for_each(|number| self.dense[number as usize] = None.into());
         self.others = FxHashMap::default();
         self.registers = FxHashMap::default();
         self.next_number = 0;

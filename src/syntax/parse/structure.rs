@@ -99,6 +99,8 @@ impl<'t> Reader<'t> {
             self.report(self.error(name, format!("`{name}` has two bodies")));
             id = self.add_function(name);
         }
+        // Stray code before the function may have defined values.
+        self.values.clear();
         // The spare function keeps its place until it is swapped back.
         std::mem::swap(&mut self.func, &mut self.functions[id]);
         (self.func.has_body, self.func.span) = (true, self.span_of(name));
@@ -127,8 +129,7 @@ impl<'t> Reader<'t> {
             }
         }
         self.func.number_values_from(self.values.next_number);
-        let values = (0..self.func.inst_capacity() as u32).map(Inst::from_u32);
-        self.values.clear(values.map(|value| self.func.value_name(value)));
+        self.values.clear();
         self.body.unnamed.iter().for_each(|&value| self.func.set_fresh_name(value));
         std::mem::swap(&mut self.func, &mut self.functions[id]);
         self.body = Body::outside(&self.func);

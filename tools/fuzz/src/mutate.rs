@@ -26,7 +26,11 @@ fn class(text: &str, word: &Range<usize>) -> (Option<char>, bool, Option<char>) 
         other => other,
     });
     let before = text[..word.start].trim_end_matches(' ').chars().next_back();
-    (first, text[word.end..].starts_with('='), before.filter(|c| matches!(c, '=' | '.' | '&' | '\n')))
+    (
+        first,
+        text[word.end..].starts_with('='),
+        before.filter(|c| matches!(c, '=' | '.' | '&' | '\n')),
+    )
 }
 
 fn replace_word(text: &str, donor: &str, rng: &mut Rng) -> Option<String> {
@@ -40,7 +44,9 @@ fn replace_word(text: &str, donor: &str, rng: &mut Rng) -> Option<String> {
         similar.truncate(12);
     }
     let new = match rng.choice(similar) {
-        _ if text[target.clone()].starts_with(|c: char| c.is_ascii_digit()) && rng.bool() => rng.choice(NUMBERS)?,
+        _ if text[target.clone()].starts_with(|c: char| c.is_ascii_digit()) && rng.bool() => {
+            rng.choice(NUMBERS)?
+        }
         Some(word) => &source[word],
         None => "",
     };

@@ -26,19 +26,31 @@ pub const TARGETS: &[Target] = &[
     Target { name: "run-line", seeds: tests, run: read_run_lines },
 ];
 
+/// How messages about a fault of our own start.
+const OUR_BUGS: [&str; 3] = ["error: after pass ", "note: a pass broke", "error: internal"];
 const FUEL: &str = "--fuel=200000";
 
 /// The status and the standard output.
 fn nirt(arguments: &str, stdin: &str) -> (Exit, String) {
-    let words: Vec<OsString> = ["nirt"].into_iter().chain(arguments.split(' ')).map(Into::into).collect();
+    let words: Vec<OsString> =
+        ["nirt"].into_iter().chain(arguments.split(' ')).map(Into::into).collect();
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let stdin = &mut stdin.as_bytes();
-    let mut io = Io { stdin, stdout: &mut stdout, stderr: &mut stderr, color_stdout: false, color_stderr: false };
+    let mut io = Io {
+        stdin,
+        stdout: &mut stdout,
+        stderr: &mut stderr,
+        color_stdout: false,
+        color_stderr: false,
+    };
     let exit = cli::run(&words, &cli::registry(), &mut io);
     let messages = String::from_utf8_lossy(&stderr);
     assert!(exit <= Exit::Undecided, "nirt {arguments}\n{messages}");
-    assert!(exit == Exit::Success || !(messages.is_empty() && stdout.is_empty()), "nirt {arguments} fails silently");
-    assert!(!messages.contains(nirt::diag::OUR_BUG), "nirt {arguments}\n{messages}");
+    assert!(
+        exit == Exit::Success || !(messages.is_empty() && stdout.is_empty()),
+        "nirt {arguments} fails silently"
+    );
+    assert!(!OUR_BUGS.iter().any(|sign| messages.contains(sign)), "nirt {arguments}\n{messages}");
     (exit, String::from_utf8_lossy(&stdout).into_owned())
 }
 
@@ -52,7 +64,9 @@ fn file(name: &str, text: &str) -> String {
 
 /// Choices depend only on the input, so that a failure repeats.
 fn choices(text: &str) -> fastrand::Rng {
-    fastrand::Rng::with_seed(text.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(31) ^ u64::from(byte)))
+    fastrand::Rng::with_seed(
+        text.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(31) ^ u64::from(byte)),
+    )
 }
 
 fn tests() -> Vec<String> {
@@ -71,8 +85,13 @@ fn shaders() -> Vec<String> {
     shaders.extend(generated("--count=8 --size=25 --stage=any --syntax=classic"));
     for test in tests() {
         let is_code = |line: &&str| !line.trim_start().starts_with("//");
-        for excerpt in nirt::syntax::find_shaders(&test, 0..test.len()).into_iter().filter(|each| each.stage.is_some()) {
-            shaders.push(test[excerpt.range].lines().filter(is_code).flat_map(|line| [line, "\n"]).collect());
+        for excerpt in nirt::syntax::find_shaders(&test, 0..test.len())
+            .into_iter()
+            .filter(|each| each.stage.is_some())
+        {
+            shaders.push(
+                test[excerpt.range].lines().filter(is_code).flat_map(|line| [line, "\n"]).collect(),
+            );
         }
     }
     shaders
@@ -82,7 +101,10 @@ fn read_and_print(text: &str) {
     if let (Exit::Success, printed) = nirt("-", text) {
         let (exit, again) = nirt("-", &printed);
         assert!(exit == Exit::Success, "this is printed, but is not valid:\n{printed}");
-        assert!(again.split_whitespace().eq(printed.split_whitespace()), "this:\n{printed}\nbecomes:\n{again}");
+        assert!(
+            again.split_whitespace().eq(printed.split_whitespace()),
+            "this:\n{printed}\nbecomes:\n{again}"
+        );
         nirt("--emit=dot", text);
     }
 }
@@ -93,7 +115,10 @@ fn run_passes(text: &str) {
     let some: Vec<&str> = (0..4).filter_map(|_| rng.choice(&names).copied()).collect();
     for pipeline in ["-O".to_owned(), format!("--layout=std430 --pass={}", some.join(","))] {
         if let (Exit::Success, printed) = nirt(&format!("{pipeline} --validate-each"), text) {
-            assert!(nirt("--emit=none", &printed).0 == Exit::Success, "{pipeline} gives:\n{printed}");
+            assert!(
+                nirt("--emit=none", &printed).0 == Exit::Success,
+                "{pipeline} gives:\n{printed}"
+            );
         }
     }
 }
@@ -105,18 +130,29 @@ fn interpret(text: &str) {
 fn compile(text: &str) {
     let mut rng = choices(text);
     let target = rng.choice(["gfx803", "gfx900", "gfx1030", "gfx1100"]).unwrap();
-    nirt(&format!("{}--emit=asm --target={target} --layout=std430", if rng.bool() { "-O " } else { "" }), text);
+    nirt(
+        &format!(
+            "{}--emit=asm --target={target} --layout=std430",
+            if rng.bool() { "-O " } else { "" }
+        ),
+        text,
+    );
 }
 
 /// A small compute shader, and the case that it runs on.
 static KERNEL: LazyLock<(String, String)> = LazyLock::new(|| {
     let case = file("kernel.json", "");
-    (nirt(&format!("gen --seed=1 --size=40 --case={case}"), "").1, std::fs::read_to_string(case).unwrap())
+    (
+        nirt(&format!("gen --seed=1 --size=40 --case={case}"), "").1,
+        std::fs::read_to_string(case).unwrap(),
+    )
 });
 
 fn assembly() -> Vec<String> {
     let targets = ["gfx803", "gfx900", "gfx1030", "gfx1100"];
-    let mut programs = targets.map(|target| nirt(&format!("-O --emit=asm --target={target}"), &KERNEL.0).1).to_vec();
+    let mut programs = targets
+        .map(|target| nirt(&format!("-O --emit=asm --target={target}"), &KERNEL.0).1)
+        .to_vec();
     for test in tests() {
         let parts = test.split("//--- ").filter_map(|part| Some(&part[part.find("; target:")?..]));
         programs.extend(parts.map(str::to_owned));
@@ -134,7 +170,10 @@ fn rules() -> Vec<String> {
 }
 
 fn apply_rules(text: &str) {
-    nirt(&format!("--pass=opt-algebraic:rules={} --validate-each", file("in.rules", text)), &KERNEL.0);
+    nirt(
+        &format!("--pass=opt-algebraic:rules={} --validate-each", file("in.rules", text)),
+        &KERNEL.0,
+    );
 }
 
 fn cases() -> Vec<String> {
@@ -147,14 +186,20 @@ fn run_case(text: &str) {
 
 /// The input is the file without its directives, so that many patterns match.
 fn check(text: &str) {
-    let input: String = text.lines().flat_map(|line| [line.split_once(": ").map_or(line, |(_, rest)| rest), "\n"]).collect();
-    let flags = choices(text).choice(["", " --lenient", " --match-full-lines", " -vv --dump-input=always"]).unwrap();
+    let input: String = text
+        .lines()
+        .flat_map(|line| [line.split_once(": ").map_or(line, |(_, rest)| rest), "\n"])
+        .collect();
+    let flags = choices(text)
+        .choice(["", " --lenient", " --match-full-lines", " -vv --dump-input=always"])
+        .unwrap();
     nirt(&format!("check {}{flags}", file("in.check", text)), &input);
 }
 
 fn read_run_lines(text: &str) {
     let (name, settings) = ("in.test".to_owned(), nirt::lit::Settings::default());
-    let job = nirt::lit::Job { path: name.clone().into(), name, scratch: "scratch".into(), settings };
+    let job =
+        nirt::lit::Job { path: name.clone().into(), name, scratch: "scratch".into(), settings };
     if let Err(error) = nirt::lit::read_commands(&job, text) {
         error.render(&nirt::diag::Source::new("in.test", text), false);
     }
