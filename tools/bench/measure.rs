@@ -17,12 +17,8 @@ pub struct Cost {
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let milliseconds = self.seconds * 1e3;
-        write!(
-            f,
-            "{milliseconds:.0$} ms, {:.0} MB",
-            usize::from(milliseconds < 100.0),
-            self.megabytes
-        )
+        let decimals = usize::from(milliseconds < 100.0);
+        write!(f, "{milliseconds:.decimals$} ms, {:.0} MB", self.megabytes)
     }
 }
 
