@@ -6,7 +6,7 @@ use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Cursor, Function, Inst, InstKind, Jump, Value};
+use super::{Cursor, Function, Inst, InstKind, Jump, Moment, Value};
 use crate::diag::Span;
 use crate::ops::named::named_enum;
 
@@ -85,6 +85,7 @@ pub(super) struct BlockData {
     pub region: PackedOption<Region>,
     pub prev: PackedOption<Node>,
     pub next: PackedOption<Node>,
+    pub edited: Moment,
     pub divergent: bool,
 }
 
@@ -152,7 +153,15 @@ impl Function {
 
     /// Every instruction, in the order of the text.
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.blocks().flat_map(|block| self.insts(block))
+        let mut block = self.entry_block();
+        let mut next = self.first_inst(block);
+        std::iter::from_fn(move || {
+            while next.is_none() {
+                block = self.next_block(block)?;
+                next = self.first_inst(block);
+            }
+            next.inspect(|&inst| next = self.next_inst(inst))
+        })
     }
 
     /// The jump that ends `block`.

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::function::{InstData, Link, Slice, Slot};
 use super::{
-    ArrayIndex, Block, Changes, Cursor, Deref, Function, Inst, InstKind, Name, Shape, Spelling,
-    Src, Swizzle, Tex, Use, Value,
+    ArrayIndex, Block, Changes, Content, Cursor, Deref, Function, Inst, InstKind, Name, Shape,
+    Spelling, Src, Swizzle, Tex, Use, Value,
 };
 use crate::diag::Span;
 use crate::ops::{Barrier, Index, IndexType, Key, TexSrc, idx};
@@ -19,11 +19,13 @@ impl Function {
         self.next_number += u32::from(shape != Shape::NONE);
         let inst = self.insts.push(InstData {
             kind,
+            content: Content::of(kind),
             shape,
             spelling: Spelling::Usual,
             divergent: false,
             name,
             span: Span::NONE,
+            edited: self.now,
             srcs: Slice { start: self.srcs.len() as u32, len: 0 },
             data: Slice::default(),
             first_use: None.into(),
@@ -96,6 +98,7 @@ impl Function {
         }
         let data = &mut self.insts[inst];
         (data.run, data.prev, data.next) = (run.into(), prev, cursor.before.into());
+        self.census[data.content as usize] += 1;
         self.touch(inst);
     }
 
@@ -113,7 +116,9 @@ impl Function {
     fn unplace(&mut self, inst: Inst) {
         let data = &mut self.insts[inst];
         let Some(run) = data.run.take() else { return };
+        self.census[data.content as usize] -= 1;
         let (prev, next) = (data.prev.take(), data.next.take());
+        self.stamp_block(self.runs[run].block);
         match prev {
             Some(prev) => self.insts[prev].next = next.into(),
             None => self.runs[run].first = next.into(),
@@ -151,6 +156,7 @@ impl Function {
 
     /// Records an edit to `inst` in [`Self::take_changes`].
     pub(super) fn touch(&mut self, inst: Inst) {
+        self.stamp(inst);
         self.changes |= self.class_of(inst) | Changes::NEW_CODE;
     }
 
@@ -186,6 +192,10 @@ impl Function {
         }
         if let Some(next) = next.expand() {
             self.links[next].prev = prev;
+        }
+        let value = &mut self.insts[self.srcs[slot.index()].value];
+        if matches!(value.kind, InstKind::Alu(_)) {
+            value.edited = self.now;
         }
         self.changes |= Changes::LOST_USE;
     }
@@ -226,9 +236,16 @@ impl Function {
     pub fn set_src(&mut self, inst: Inst, position: usize, src: Src) {
         let slot = self.slot(inst, position);
         self.unlink(slot);
-        self.srcs[slot.index()] = src;
+        let old = std::mem::replace(&mut self.srcs[slot.index()], src);
         self.link(slot);
-        self.touch(inst);
+        let is_stored =
+            self.as_intrinsic(inst).is_some_and(|op| op.info().value_src == Some(position));
+        if is_stored && [old, src].iter().all(|each| self.as_deref(each.value).is_none()) {
+            self.stamp(inst);
+            self.changes |= Changes::STORED_VALUE | Changes::NEW_CODE;
+        } else {
+            self.touch(inst);
+        }
     }
 
     /// Sets a source's value, and keeps its swizzle.
@@ -335,7 +352,7 @@ impl Function {
 impl Function {
     /// Changes the operation, flags, deref or callee, within one variant of [`InstKind`].
     pub fn set_kind(&mut self, inst: Inst, kind: InstKind) {
-        let old = std::mem::replace(&mut self.insts[inst].kind, kind);
+        let old = self.replace_kind(inst, kind);
         debug_assert_eq!(std::mem::discriminant(&old), std::mem::discriminant(&kind));
         self.insts[inst].spelling = Spelling::Usual;
         self.touch(inst);
@@ -345,8 +362,8 @@ impl Function {
     pub fn redefine(&mut self, inst: Inst, kind: InstKind, srcs: &[Src]) {
         debug_assert!(matches!(kind, InstKind::Alu(_) | InstKind::Undef | InstKind::Const));
         self.touch(inst);
-        let data = &mut self.insts[inst];
-        (data.kind, data.spelling) = (kind, Spelling::Usual);
+        self.replace_kind(inst, kind);
+        self.insts[inst].spelling = Spelling::Usual;
         self.set_srcs(inst, srcs);
         let users: SmallVec<[Inst; 8]> = self.users(inst).collect();
         users.into_iter().for_each(|user| self.touch(user));

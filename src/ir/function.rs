@@ -5,8 +5,9 @@ use std::ops::Range;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 
+use super::census::{Census, Content};
 use super::control_flow::{BlockData, Exit, NodeData, RegionData, Run, RunData};
-use super::{Block, Inst, InstKind, Name, Node, Region, Shape, Spelling, Src, Tex, Var};
+use super::{Block, Inst, InstKind, Moment, Name, Node, Region, Shape, Spelling, Src, Tex, Var};
 use crate::diag::Span;
 use crate::names::Symbol;
 use crate::ops::{Dialect, Index};
@@ -38,6 +39,8 @@ bitflags::bitflags! {
         const LOST_USE = 1 << 5;
         /// Any edit to an instruction but its removal.
         const NEW_CODE = 1 << 6;
+        /// A store got another value. That alone is not an edit to a deref or an intrinsic.
+        const STORED_VALUE = 1 << 7;
     }
 }
 
@@ -85,11 +88,13 @@ impl Slice {
 #[derive(Clone)]
 pub(super) struct InstData {
     pub kind: InstKind,
+    pub content: Content,
     pub shape: Shape,
     pub spelling: Spelling,
     pub divergent: bool,
     pub name: Name,
     pub span: Span,
+    pub edited: Moment,
     pub srcs: Slice,
     /// Its constants, indices or texture, by its kind.
     pub data: Slice,
@@ -131,8 +136,11 @@ pub struct Function {
     pub(super) nodes: PrimaryMap<Node, NodeData>,
     pub(super) regions: PrimaryMap<Region, RegionData>,
 
+    pub(super) census: Census,
     pub(super) next_number: u32,
     pub(super) changes: Changes,
+    pub(super) now: Moment,
+    pub(super) horizon: Moment,
 }
 
 impl Function {
@@ -160,6 +168,9 @@ impl Function {
             exits: PrimaryMap::new(),
             nodes: PrimaryMap::new(),
             regions: PrimaryMap::new(),
+            now: Moment::default(),
+            horizon: Moment::default(),
+            census: Census::default(),
             next_number: 0,
             changes: Changes::empty(),
         };

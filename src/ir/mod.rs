@@ -14,10 +14,12 @@
 mod accessors;
 mod builder;
 mod builder_memory;
+mod census;
 mod control_flow;
 mod copy;
 mod deref;
 mod edit;
+mod edited;
 mod function;
 mod header;
 mod inst;
@@ -35,9 +37,11 @@ mod variable;
 mod varying;
 
 pub use builder::{Builder, Cursor};
+pub use census::Content;
 pub use control_flow::{Block, Hint, If, Loop, Node, NodeKind, Region};
 pub use copy::CopyMap;
 pub use deref::{ArrayIndex, Deref, DerefKind};
+pub use edited::Moment;
 pub use function::{Changes, Function, Param, Use};
 pub use header::{Header, HeaderLine};
 pub use inst::{Alu, Inst, InstKind, Jump, Name, Shape, Spelling, Tex, TexFlags, Value};

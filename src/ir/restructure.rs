@@ -33,6 +33,7 @@ impl Function {
             region: region.into(),
             prev: None.into(),
             next: None.into(),
+            edited: self.now,
             divergent: false,
         })
     }
@@ -245,6 +246,7 @@ impl Function {
 
     /// Gives `to` the node after `from`, or its place at the end of its region.
     fn hand_over_end(&mut self, from: Block, to: Block) {
+        self.stamp_block(to);
         self.blocks[to].next = std::mem::take(&mut self.blocks[from].next);
         let region = self.region_of(from);
         match self.node_after(to) {

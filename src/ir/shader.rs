@@ -58,7 +58,7 @@ impl Shader {
 impl Function {
     /// The callee of each call.
     pub fn callees(&self) -> impl Iterator<Item = FuncId> + '_ {
-        self.all_insts().filter_map(|inst| match self.kind(inst) {
+        self.all(super::Content::Call).filter_map(|inst| match self.kind(inst) {
             super::InstKind::Call(callee) => Some(callee),
             _ => None,
         })

@@ -44,6 +44,8 @@ const REWRITES_PER_INSTRUCTION: usize = 32;
 const SPARE_REWRITES: usize = 1000;
 /// How often the rules that wait for a value to lose its other uses are tried again.
 const MAX_SECOND_LOOKS: usize = 8;
+/// When the pass runs again, it looks this many instructions downstream of each edit.
+const REACH: u8 = 6;
 
 fn run(shader: &mut Shader, cx: &mut Context) -> Result<Progress, Diagnostic> {
     let own: Option<&RuleSet> = cx.options.file("rules");
@@ -57,6 +59,7 @@ fn run(shader: &mut Shader, cx: &mut Context) -> Result<Progress, Diagnostic> {
         let mut simplifier = Simplifier {
             budget: pending.len() * REWRITES_PER_INSTRUCTION + SPARE_REWRITES,
             matcher: Matcher::new(&sets, &shader.globals),
+            reach: vec![0; func.inst_capacity()],
             func,
             cx,
             pending,
@@ -80,6 +83,8 @@ struct Simplifier<'a, 'c> {
     matcher: Matcher<'a>,
     /// The next is last.
     pending: Vec<Inst>,
+    /// How much further downstream of each instruction an edit can matter.
+    reach: Vec<u8>,
     /// Instructions whose rule was blocked by other uses.
     waiting: Vec<Inst>,
     /// The last two different rules that were applied.
@@ -97,6 +102,9 @@ impl Simplifier<'_, '_> {
                 let Some(op) = self.func.alu_op(inst).filter(|_| self.func.is_placed(inst)) else {
                     continue;
                 };
+                if look == 0 && !self.is_near_edit(inst) {
+                    continue;
+                }
                 let first_new = self.func.inst_capacity();
                 let users: SmallVec<[Inst; 4]> =
                     if look > 0 { self.func.users(inst).collect() } else { SmallVec::new() };
@@ -116,6 +124,18 @@ impl Simplifier<'_, '_> {
             self.pending.extend(self.waiting.drain(..).rev());
         }
         Ok(())
+    }
+
+    fn is_near_edit(&mut self, inst: Inst) -> bool {
+        let reach = |value: Inst| {
+            if self.func.is_edited(value) { REACH } else { self.reach[value.index()] }
+        };
+        let upstream = self.func.srcs(inst).iter().map(|src| reach(src.value));
+        let furthest = if self.func.is_edited(inst) { REACH } else { upstream.max().unwrap_or(0) };
+        if let Some(entry) = self.reach.get_mut(inst.index()) {
+            *entry = furthest.saturating_sub(1);
+        }
+        furthest > 0
     }
 
     fn simplify(&mut self, inst: Inst, op: AluOp, explains_refusal: bool) -> bool {

@@ -7,7 +7,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::Ranges;
-use crate::ir::{Builder, Changes, Function, Globals, Progress, Src, Value};
+use crate::ir::{Builder, Changes, Content, Function, Globals, Progress, Src, Value};
 use crate::num::{mask, sign_bit, sign_extend};
 use crate::ops::AluOp::{self, Iand, Idiv, Imod, ImulHigh, Irem, Ishr, Udiv, Umod, Ushr};
 use crate::ops::BaseType;
@@ -26,7 +26,7 @@ pub const PASS: Pass = Pass::function("opt-idiv-const", "Multiplies instead of d
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
     let is_division = |op| matches!(op, Udiv | Umod | Idiv | Irem | Imod);
-    if !func.all_insts().any(|inst| func.alu_op(inst).is_some_and(is_division)) {
+    if !func.has(Content::Division) {
         return Progress::Unchanged;
     }
     let min_bits = cx.options.number("min-bit-size").unwrap_or(0).max(8);

@@ -1,7 +1,7 @@
 //! Merges barriers that are next to each other in a block.
 
 use crate::diag::Diagnostic;
-use crate::ir::{Function, Globals, Inst, Progress};
+use crate::ir::{Content, Function, Globals, Inst, Progress};
 use crate::ops::Barrier;
 use crate::passes::{Context, OptionKind, Pass, PassOption};
 
@@ -31,7 +31,7 @@ pub fn combine_barriers(
 ) -> Progress {
     let mut progress = Progress::Unchanged;
     let barriers: Vec<(Inst, Barrier)> =
-        func.all_insts().filter_map(|inst| Some((inst, func.as_barrier(inst)?))).collect();
+        func.all(Content::Fence).filter_map(|inst| Some((inst, func.as_barrier(inst)?))).collect();
     let mut previous: Option<(Inst, Barrier)> = None;
     for (inst, barrier) in barriers {
         let Some((kept, first)) = previous.replace((inst, barrier)) else { continue };

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use cranelift_entity::SecondaryMap;
 
 use crate::diag::Span;
-use crate::ir::{Block, FuncId, Function, Inst, InstKind, Jump, Shader};
+use crate::ir::{Block, Content, FuncId, Function, Inst, InstKind, Jump, Shader};
 use crate::ops::{Barrier, Effect, IntrinsicOp, Modes, Stage};
 use crate::passes::memory::{Effects, Touch, VISIBLE, aliasing_modes};
 
@@ -128,7 +128,7 @@ impl Timeline {
     /// `None` if no barrier is accepted by `wanted`.
     pub fn new(shader: &Shader, wanted: impl Fn(Barrier) -> bool) -> Option<Self> {
         let has_barrier = |(_, func): (FuncId, &Function)| {
-            func.all_insts().filter_map(|inst| func.as_barrier(inst)).any(&wanted)
+            func.all(Content::Fence).filter_map(|inst| func.as_barrier(inst)).any(&wanted)
         };
         shader.functions.iter().any(has_barrier).then(|| Graph::default().build(shader))
     }

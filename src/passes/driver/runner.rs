@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::pipeline::Item;
 use super::{Context, Pipeline, Run, Settings, Step};
 use crate::diag::Diagnostic;
-use crate::ir::{Changes, FuncId, Progress, Shader};
+use crate::ir::{Changes, FuncId, Moment, Progress, Shader};
 
 /// A `repeat` that has not settled by now stops anyway. The shader is valid after every pass.
 const MAX_ROUNDS: usize = 100;
@@ -43,13 +44,20 @@ pub trait Observer {
     }
 }
 
+/// The edits to a function that a step has not seen.
+#[derive(Clone, Copy)]
+struct Unseen {
+    changes: Changes,
+    since: Moment,
+}
+
 struct Runner<'a, 'o> {
     pipeline: &'a Pipeline,
     shader: &'a mut Shader,
     settings: Settings,
     observers: &'a mut [&'o mut dyn Observer],
-    /// For each function and step, the edits that the step has not seen.
-    unseen: SecondaryMap<FuncId, Vec<Changes>>,
+    /// For each function and step.
+    unseen: SecondaryMap<FuncId, Vec<Unseen>>,
     runs: usize,
     is_stopped: bool,
 }
@@ -63,7 +71,13 @@ impl Pipeline {
         observers: &mut [&mut dyn Observer],
     ) -> Result<Progress, Vec<Diagnostic>> {
         shader.functions.iter_mut().for_each(|func| _ = func.take_changes());
-        let unseen = SecondaryMap::with_default(vec![Changes::all(); self.steps.len()]);
+        let unseen = SecondaryMap::with_default(vec![
+            Unseen {
+                changes: Changes::all(),
+                since: Moment::default()
+            };
+            self.steps.len()
+        ]);
         let mut runner = Runner {
             pipeline: self,
             shader,
@@ -99,9 +113,10 @@ impl Runner<'_, '_> {
 
     fn run_step(&mut self, position: usize, may_skip: bool) -> Result<Progress, Vec<Diagnostic>> {
         let step = &self.pipeline.steps[position];
-        let has_work =
-            |id: &FuncId| !may_skip || self.unseen[*id][position].intersects(step.pass.depends_on);
-        let due: smallvec::SmallVec<[FuncId; 4]> =
+        let has_work = |id: &FuncId| {
+            !may_skip || self.unseen[*id][position].changes.intersects(step.pass.depends_on)
+        };
+        let due: SmallVec<[FuncId; 4]> =
             self.shader.functions.iter().map(|(id, _)| id).filter(has_work).collect();
         if due.is_empty() && may_skip {
             return Ok(Progress::Unchanged);
@@ -114,10 +129,12 @@ impl Runner<'_, '_> {
         let mut context = Context::new(&step.options, self.settings);
         context.is_explaining = self.observers.iter().any(|observer| observer.wants_remarks(step));
         self.observers.iter_mut().for_each(|observer| observer.before(step, self.shader));
+        self.show_unseen_edits(position, &due, may_skip);
         let start = (!self.observers.is_empty()).then(Instant::now);
         let progress = self
             .apply(position, &due, &mut context)
             .map_err(|error| vec![error.note(format!("`{}` needs this", step.pass.name))])?;
+        self.shader.functions.iter_mut().for_each(|func| func.see_edits_since(Moment::default()));
         let report = Report {
             step,
             number: self.runs,
@@ -128,6 +145,14 @@ impl Runner<'_, '_> {
         };
         self.observers.iter_mut().try_for_each(|observer| observer.after(&report, self.shader))?;
         Ok(progress)
+    }
+
+    fn show_unseen_edits(&mut self, position: usize, due: &[FuncId], may_skip: bool) {
+        for &id in due {
+            let func = &mut self.shader.functions[id];
+            let since = std::mem::replace(&mut self.unseen[id][position].since, func.tick());
+            func.see_edits_since(if may_skip { since } else { Moment::default() });
+        }
     }
 
     fn apply(
@@ -148,9 +173,9 @@ impl Runner<'_, '_> {
                 .collect()),
             Run::Shader(run) => {
                 let progress = run(self.shader, context)?;
-                let ids: Vec<usize> =
-                    self.shader.functions.iter().map(|(id, _)| id.index()).collect();
-                ids.into_iter().for_each(|id| self.record(position, FuncId::new(id), progress));
+                let ids: SmallVec<[FuncId; 4]> =
+                    self.shader.functions.iter().map(|(id, _)| id).collect();
+                ids.into_iter().for_each(|id| self.record(position, id, progress));
                 Ok(progress)
             }
         }
@@ -159,15 +184,15 @@ impl Runner<'_, '_> {
     fn record(&mut self, position: usize, id: FuncId, progress: Progress) {
         let mut changes = self.shader.functions[id].take_changes();
         let unseen = &mut self.unseen[id];
-        unseen[position] = Changes::empty();
+        unseen[position].changes = Changes::empty();
         if progress.is_changed() {
             if changes.is_empty() {
                 // It changed variables or the header.
                 changes = Changes::DEREF;
             }
-            unseen.iter_mut().for_each(|each| *each |= changes);
+            unseen.iter_mut().for_each(|each| each.changes |= changes);
             if self.pipeline.steps[position].pass.is_idempotent {
-                unseen[position] = Changes::empty();
+                unseen[position].changes = Changes::empty();
             }
         }
     }

@@ -22,7 +22,7 @@ pub const PASS: Pass = Pass::function("opt-licm", "Moves invariant code out of l
     );
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
-    if func.loops_inside_out().next().is_none() {
+    if !func.loops_inside_out().any(|(node, _)| func.is_node_edited(node)) {
         return Progress::Unchanged;
     }
     let cfg = Cfg::new(func);

@@ -49,7 +49,7 @@ pub const PASS: Pass = Pass::function("opt-loop-unroll", "Unrolls loops of known
     );
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
-    if func.loops_inside_out().next().is_none() {
+    if !func.loops_inside_out().any(|(node, _)| func.is_node_edited(node)) {
         return Progress::Unchanged;
     }
     let mut progress = remove_unreachable(func);
@@ -64,6 +64,9 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
         let (span, around) = (func.node_span(node), func.innermost_loop(func.block_before(node)));
         if let Some(around) = around {
             inner_levels[around] = inner_levels[around].max(inner_levels[node] + 1);
+        }
+        if !func.is_node_edited(node) {
+            continue;
         }
         match policy.judge(func, node, inner_levels[node], cx.is_explaining()) {
             Ok(plan) => {

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use super::surgery::{self, is_same};
 use crate::analysis::{Cfg, Dominance};
-use crate::ir::{Block, Changes, Function, Globals, Inst, InstKind, Progress, Value};
+use crate::ir::{Block, Changes, Content, Function, Globals, Inst, InstKind, Progress, Value};
 use crate::passes::{Context, Pass};
 
 pub const PASS: Pass = Pass::function("opt-remove-phis", "Removes phis that choose nothing", run)
@@ -15,6 +15,9 @@ pub const PASS: Pass = Pass::function("opt-remove-phis", "Removes phis that choo
     .depends_on(&[Changes::ALU, Changes::PHI, Changes::CONTROL_FLOW]);
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
+    if !func.has(Content::Phi) {
+        return Progress::Unchanged;
+    }
     let mut pending: Vec<Inst> = func.blocks().flat_map(|block| func.phis(block)).collect();
     pending.reverse();
     let paths = Paths::default();

@@ -13,11 +13,6 @@ pub const PASS: Pass =
         .idempotent();
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
-    let has_constant =
-        |inst| func.srcs(inst).first().is_some_and(|src| func.constant(src.value).is_some());
-    if !func.all_insts().any(has_constant) {
-        return Progress::Unchanged;
-    }
     let modes = globals.header.float_modes();
     let mut folded = 0;
     let mut next_block = Some(func.entry_block());

@@ -5,7 +5,9 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Alu, Changes, Function, Globals, Inst, InstKind, Progress, Src, Swizzle, Use};
+use crate::ir::{
+    Alu, Changes, Content, Function, Globals, Inst, InstKind, Progress, Src, Swizzle, Use,
+};
 use crate::ops::AluOp;
 use crate::passes::{Context, Pass};
 
@@ -15,7 +17,7 @@ pub const PASS: Pass = Pass::function("opt-copy-prop", "Looks through `mov` and 
     .idempotent();
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
-    let copies: Vec<Inst> = func.all_insts().filter(|&inst| func.is_copy(inst)).collect();
+    let copies: Vec<Inst> = func.all(Content::Copy).collect();
     let mut uses: Vec<Use> = Vec::new();
     let mut rewritten = 0;
     // A copy comes before the copies of it, so its own sources are final when its turn comes.

@@ -10,7 +10,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
 use crate::analysis::{Cfg, Dominance};
-use crate::ir::{Alu, Block, Changes, Function, Globals, Inst, InstKind, Progress};
+use crate::ir::{Alu, Block, Changes, Content, Function, Globals, Inst, InstKind, Progress};
 use crate::ops::{Effect, IndexKind, IntrinsicOp, Traits};
 use crate::passes::flow::hoisting::common_place;
 use crate::passes::{Context, OptionKind, Pass, PassOption};
@@ -39,7 +39,7 @@ struct Entry {
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
     let hoists = cx.options.flag("hoist");
-    let mut table = HashTable::<Entry>::with_capacity(64);
+    let mut table = HashTable::<Entry>::with_capacity(func.count(Content::Other));
     let dominance = OnceCell::new();
     let (mut shared, mut stretch) = (0, 0);
     let mut next_block = Some(func.entry_block());

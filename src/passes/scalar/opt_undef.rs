@@ -4,8 +4,8 @@
 //! constant, because its result is not free to be anything: `iand` with 0 is always 0.
 
 use crate::ir::{
-    AluInst, Builder, Changes, Function, Globals, Inst, InstKind, MAX_COMPONENTS, Progress,
-    Rewrite, Src,
+    AluInst, Builder, Changes, Content, Function, Globals, Inst, InstKind, MAX_COMPONENTS,
+    Progress, Rewrite, Src,
 };
 use crate::num::float_from_f64;
 use crate::ops::{AluOp, Effect, IntrinsicOp, WriteMask, idx};
@@ -15,7 +15,7 @@ pub const PASS: Pass = Pass::function("opt-undef", "Simplifies the uses of undef
     .depends_on(&[Changes::NEW_CODE]);
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
-    if !func.all_insts().any(|inst| func.is_undef(inst)) {
+    if !func.all(Content::Undef).any(|undef| func.users(undef).any(|user| !func.is_phi(user))) {
         return Progress::Unchanged;
     }
     let is_candidate = |kind| match kind {

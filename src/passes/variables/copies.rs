@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::derefs::{deref_of, escape, is_copy, remove_access, repeat_step};
 use crate::diag::Diagnostic;
-use crate::ir::{Builder, Deref, DerefKind, Function, Inst, Shape, Type, TypeKind, Types, Var};
+use crate::ir::{
+    Builder, Content, Deref, DerefKind, Function, Inst, Shape, Type, TypeKind, Types, Var,
+};
 use crate::ops::{Access, Index, IntrinsicOp, Modes, idx};
 
 /// The most loads and stores that one copy or initializer becomes.
@@ -256,5 +258,5 @@ impl Emitter<'_> {
 
 /// The copies of a function, in order.
 pub fn copies_in(func: &Function) -> Vec<Inst> {
-    func.all_insts().filter(|&inst| is_copy(func, inst)).collect()
+    func.all(Content::CopyDeref).filter(|&inst| is_copy(func, inst)).collect()
 }

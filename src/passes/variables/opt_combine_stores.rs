@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::derefs::{remove_access, remove_if_unused};
 use crate::diag::Diagnostic;
-use crate::ir::{Changes, Function, Globals, Inst, Progress, Shape, Src};
+use crate::ir::{Changes, Content, Function, Globals, Inst, Progress, Shape, Src};
 use crate::ops::{IntrinsicOp, Modes, WriteMask, idx};
 use crate::passes::memory::{
     Aliases, Area, Effects, Journal, Lanes, Path, Time, is_ordered_access, name_of,
@@ -34,6 +34,9 @@ struct Group {
 }
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
+    if func.count(Content::StoreDeref) < 2 {
+        return Progress::Unchanged;
+    }
     let modes = cx.options.modes("modes");
     let (mut aliases, mut journal) = (Aliases::new(globals), Journal::default());
     let mut groups: Vec<Group> = Vec::new();

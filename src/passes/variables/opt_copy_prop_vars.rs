@@ -11,7 +11,8 @@ use super::copy_sources::{CopySources, Redirect};
 use super::derefs::{remove_access, remove_if_unused};
 use crate::diag::Diagnostic;
 use crate::ir::{
-    Changes, Function, Globals, If, Inst, Node, NodeKind, Progress, Region, Shape, Src, Value,
+    Changes, Content, Function, Globals, If, Inst, Node, NodeKind, Progress, Region, Shape, Src,
+    Value,
 };
 use crate::ops::{Access, Index, IntrinsicOp, Key, Modes, idx};
 use crate::passes::memory::{
@@ -26,9 +27,19 @@ pub const PASS: Pass =
              `coherent` load in a loop is made again. Equal derefs need not be one instruction, \
              and `restrict` buffers are told apart through their descriptors.",
         )
-        .depends_on(&[Changes::DEREF, Changes::INTRINSIC, Changes::CONTROL_FLOW]);
+        .depends_on(&[
+            Changes::DEREF,
+            Changes::INTRINSIC,
+            Changes::CONTROL_FLOW,
+            Changes::STORED_VALUE,
+        ]);
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
+    if func.count(Content::LoadDeref) + func.count(Content::StoreDeref) < 2
+        && !func.has(Content::CopyDeref)
+    {
+        return Progress::Unchanged;
+    }
     let (journal, known, copies, progress) = Default::default();
     let (aliases, body) = (Aliases::new(globals), func.body());
     let mut walk = Walk { func, cx, aliases, journal, known, copies, loops_seen: 0, progress };

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::derefs::remove_access;
 use crate::diag::Diagnostic;
-use crate::ir::{Changes, Function, Globals, If, Inst, Node, NodeKind, Progress, Region};
+use crate::ir::{Changes, Content, Function, Globals, If, Inst, Node, NodeKind, Progress, Region};
 use crate::ops::{Access, IntrinsicOp, Modes, WriteMask, idx};
 use crate::passes::memory::{
     Aliases, Area, Effects, Journal, Path, Scoped, Time, is_ordered_access, name_of,
@@ -37,6 +37,9 @@ const WHOLE: u16 = u16::MAX;
 const MAX_PER_ARRAY: usize = 16;
 
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
+    if !func.has(Content::StoreDeref) && !func.has(Content::CopyDeref) {
+        return Progress::Unchanged;
+    }
     let mut transient = Modes::empty();
     transient
         .set(Modes::FUNCTION_TEMP, cx.options.flag("unread-locals") && !func.locals.is_empty());
