@@ -31,8 +31,7 @@ impl Snapshot {
     fn of(shader: &Shader) -> Self {
         let (mut sources, mut marks) = (Vec::new(), Vec::new());
         for (_, func) in shader.functions.iter() {
-            let derefs = func.all_insts().filter(|&inst| func.as_deref(inst).is_some());
-            sources.extend(derefs.flat_map(|inst| func.srcs(inst)).map(|src| src.value));
+            sources.extend(func.all_insts().flat_map(|inst| func.srcs(inst)).map(|src| src.value));
             marks.push(func.shows_divergence);
             marks.extend(func.blocks().map(|block| func.is_block_marked_divergent(block)));
             marks.extend(func.nodes().map(|node| func.is_loop_marked_divergent(node)));
