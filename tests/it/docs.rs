@@ -8,7 +8,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::run;
+use crate::support::{nirt, run};
 
 struct Block<'t> {
     language: &'t str,
@@ -102,6 +102,41 @@ fn links_lead_somewhere() {
                 !is_file || page.with_file_name(target).exists(),
                 "{}: {target}",
                 page.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_page_of_passes_is_the_registry() {
+    let page = std::fs::read_to_string("docs/passes.md").unwrap();
+    let is_current = page == nirt(&["passes", "--markdown"], "").success();
+    assert!(is_current, "run `cargo run -- passes --markdown > docs/passes.md`");
+}
+
+#[test]
+fn imports_follow_the_order_of_the_architecture_page() {
+    let page = std::fs::read_to_string("docs/architecture.md").unwrap();
+    let table = page.split("\n## ").find(|section| section.starts_with("Modules")).unwrap();
+    let order: Vec<&str> =
+        table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    for entry in walkdir::WalkDir::new("src").into_iter().map(Result::unwrap) {
+        let module = Path::new(entry.path().iter().nth(1).unwrap_or_default())
+            .file_stem()
+            .unwrap_or_default();
+        if entry.path().extension().is_none_or(|it| it != "rs")
+            || module == "lib"
+            || module == "main"
+        {
+            continue;
+        }
+        let rank = order.iter().position(|&name| module == name).expect("the module is listed");
+        for path in std::fs::read_to_string(entry.path()).unwrap().split("crate::").skip(1) {
+            let imported = path.split(|c: char| !c.is_alphanumeric()).next().unwrap();
+            assert!(
+                !order[rank + 1..].contains(&imported),
+                "{} uses `{imported}`",
+                entry.path().display()
             );
         }
     }
