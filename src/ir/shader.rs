@@ -105,9 +105,8 @@ impl Globals {
     }
 
     /// The channels of the format of the image that `access` reaches, or 4 if it has none.
-    pub fn image_channels(&self, func: &Function, access: super::Inst) -> u8 {
-        let declared =
-            func.deref_variable(func.src(access, 0)).and_then(|it| self.variables[it].format);
+    pub fn image_channels(&self, func: &Function, access: super::Inst, image: Option<Var>) -> u8 {
+        let declared = image.and_then(|it| self.variables[it].format);
         let format = func.index(access, crate::ops::idx::FORMAT).or(declared);
         let layout = format.map_or("", |it| &self.names[it]).split('_').next().unwrap_or_default();
         let is_channel = |pair: &&[u8]| b"rgbaRGBA".contains(&pair[0]) && pair[1].is_ascii_digit();

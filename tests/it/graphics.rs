@@ -91,6 +91,31 @@ fn textures_and_images() {
     check(None, "images", &["cs"]);
 }
 
+#[test]
+fn generated_shaders() {
+    let folder = tempfile::tempdir().unwrap();
+    let shader = folder.path().join("generated.nir");
+    let stages = [
+        ("vertex", "ls"),
+        ("tess-ctrl", "hs"),
+        ("tess-eval", "es"),
+        ("geometry", "gs"),
+        ("geometry", "ngg"),
+        ("fragment", "fs"),
+    ];
+    for (machine, seed) in Machine::all().zip(0..) {
+        for (name, stage) in
+            stages.into_iter().filter(|(_, stage)| has_stage(machine.target, stage))
+        {
+            let flags = format!("gen --size=80 --seed={seed} --stage={name}");
+            std::fs::write(&shader, nirt(&flags.split(' ').collect::<Vec<_>>(), "").success())
+                .unwrap();
+            let verdict = equiv(&shader, None, &compile(&shader, None, machine, stage));
+            assert_eq!(verdict.code, 0, "`nirt {flags}` on {machine:?}:\n{}", verdict.stderr);
+        }
+    }
+}
+
 /// The comparison is worth something only if it notices a broken program.
 #[test]
 fn planted_faults_are_found() {

@@ -89,10 +89,8 @@ fn trial(reference: &mut Reference, program: &Program, seed: u64) -> Ruling {
         },
         Err(fault) => fault,
     };
-    if run.reads_unwritten_input {
-        return Ruling::Void(Diagnostic::error(
-            "the second shader reads what the first leaves undefined",
-        ));
+    if let Some(excuse) = reference.excuse(&mut run) {
+        return Ruling::Void(excuse);
     }
     run.inputs.record(&mut run.case);
     Ruling::Differ(Box::new(Difference { diagnostic, side: Side::After, case: run.case }))

@@ -9,8 +9,8 @@ use crate::case::{Case, Resource, WORDS_PER_ROW};
 use crate::diag::Diagnostic;
 use crate::equiv::Settings;
 use crate::interp::{
-    Conventions, Event, FaultKind, Generator, Inputs, Launch, Location, Machine, Options, Outcome,
-    Program, ROWS_PER_WORKGROUP, Sample, SlackOptions, Stop, invent_layouts,
+    Conventions, Event, Fault, FaultKind, Generator, Inputs, Launch, Location, Machine, Options,
+    Outcome, Program, ROWS_PER_WORKGROUP, Sample, SlackOptions, Stop, invent_layouts,
 };
 use crate::ir::{Shader, SystemValue};
 use crate::ops::{IntrinsicOp, Modes, Stage, Traits};
@@ -46,7 +46,7 @@ pub(super) struct Run {
     pub reached: FixedBitSet,
     /// The second shader got rounded values, whose slack it knows nothing of.
     pub has_inexact_input: bool,
-    pub reads_unwritten_input: bool,
+    reads_unwritten_input: bool,
 }
 
 impl<'a> Reference<'a> {
@@ -127,6 +127,22 @@ impl<'a> Reference<'a> {
         })
     }
 
+    /// What leaves the shaders without a meaning on this input, though the interpreter got through.
+    pub fn excuse(&mut self, run: &mut Run) -> Option<Diagnostic> {
+        if self.first.is_some() {
+            let reason = "the second shader reads what the first leaves undefined";
+            return run.reads_unwritten_input.then(|| Diagnostic::error(reason));
+        }
+        let launch = Launch::new(&self.last, &run.case).ok()?;
+        let options = Options { is_strict: true, ..plain(self.fuel) };
+        let outcome = self.machine.run(&self.last, &launch, &mut run.inputs, &options, None);
+        let is_harmful = |fault: &&Fault| match fault.kind() {
+            FaultKind::DataRace => outcome.racy_modes.intersects(Modes::BUFFER | Modes::IMAGE),
+            kind => kind == FaultKind::OutOfBounds,
+        };
+        outcome.faults.iter().find(is_harmful).map(|fault| faulty(fault, &self.last, &launch))
+    }
+
     /// The second shader has inputs of its own, in which the first's outputs are the varyings.
     fn run_pair(
         &mut self,
@@ -193,6 +209,12 @@ fn without_place(error: Diagnostic) -> Diagnostic {
     Diagnostic { labels: Vec::new(), ..error }.note("in the shader that it is merged with")
 }
 
+fn faulty(fault: &Fault, program: &Program, launch: &Launch) -> Diagnostic {
+    let mut reason = fault.diagnostic(program, launch);
+    reason.message.insert_str(0, "the shader has a fault: ");
+    reason
+}
+
 fn plain(fuel: u64) -> Options<'static> {
     Options { fuel, is_strict: false, buffer_ends: None, slack: None }
 }
@@ -207,15 +229,13 @@ fn interpret(
 ) -> Judged<Outcome> {
     let launch = Launch::new(program, case)?;
     let first = machine.run(program, &launch, inputs, &plain(fuel), None);
-    // The emulator stops at a race in LDS, and has no undefined value that stays the same.
+    // The emulator stops at a race in LDS.
     let is_racy_in_lds = first.racy_modes.intersects(Modes::SHARED);
     let is_fatal = |kind| {
         kind != FaultKind::UninitializedRead && (kind != FaultKind::DataRace || is_racy_in_lds)
     };
     if let Some(fault) = first.faults.iter().find(|fault| is_fatal(fault.kind())) {
-        let mut reason = fault.diagnostic(program, &launch);
-        reason.message.insert_str(0, "the shader has a fault: ");
-        return Err(reason);
+        return Err(faulty(fault, program, &launch));
     }
     let slack = SlackOptions {
         ignores_nans: false,

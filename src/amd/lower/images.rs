@@ -325,7 +325,11 @@ fn image(
         let is_data = op == IntrinsicOp::BindlessImageStore && op.info().value_src == Some(at);
         *source = b.resize(*source, if is_data { base } else { BaseType::Int }, 32);
         if is_data {
-            let kept = b.func.components(*source).min(globals.image_channels(b.func, inst));
+            let kept = b.func.components(*source).min(globals.image_channels(
+                b.func,
+                inst,
+                b.func.deref_variable(resource.deref),
+            ));
             *source = b.vec(&(0..kept).map(|at| source.component(at)).collect::<Vec<_>>());
         }
     }

@@ -62,7 +62,8 @@ impl Compiler<'_> {
             Some(_) if func.has_result(inst) => self.perform(inst, access, 0, Usage::empty()),
             Some(value) => {
                 let mut channels = self.scalars(value)?;
-                channels.truncate(self.globals.image_channels(func, inst).into());
+                let variable = self.pointer(image).ok().and_then(|it| it.variable);
+                channels.truncate(self.globals.image_channels(func, inst, variable).into());
                 channels.iter_mut().for_each(|it| *it = self.convert(*it, base, bits, access.bits));
                 self.store(access, &channels, u16::MAX, CHANNEL_BYTES);
                 Ok(Slots::new())

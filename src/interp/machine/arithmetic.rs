@@ -8,7 +8,7 @@ use crate::interp::generator::mix;
 use crate::interp::lanes;
 use crate::interp::program::{Alu, Extent, Fold, Slot};
 use crate::interp::slack::Slack;
-use crate::num::{float_from_f64, int_max, mask, sign_bit};
+use crate::num::{FloatFormat, float_from_f64, float_to_f64, int_max, mask, sign_bit};
 use crate::ops::{AluContext, AluFlags, AluOp, MAX_LANES};
 
 impl Executor<'_, '_, '_> {
@@ -155,16 +155,33 @@ impl Executor<'_, '_, '_> {
         }
     }
 
+    /// Whether a product of these lanes' floats overflows or underflows in some order.
+    fn may_leave_range(&self, fold: &Fold, cluster: u64) -> bool {
+        if fold.op != AluOp::Fmul || !self.subgroup.tracks_slack() {
+            return false;
+        }
+        let format = FloatFormat::of(fold.bits);
+        let sizes = || {
+            lanes(cluster)
+                .map(|lane| float_to_f64(self.subgroup.value(fold.source, lane), fold.bits).abs())
+        };
+        sizes().filter(|&size| size > 1.0).product::<f64>() > format.max()
+            || sizes().filter(|&size| size > 0.0 && size < 1.0).product::<f64>()
+                < format.min_normal()
+    }
+
     pub(super) fn fold(&mut self, fold: &Fold) {
         for start in (0..self.subgroup.width).step_by(fold.cluster.into()) {
             let cluster = self.subgroup.active & mask(fold.cluster) << start;
-            let mut total = None;
+            let (mut total, depends_on_order) = (None, self.may_leave_range(fold, cluster));
             for lane in lanes(cluster) {
                 let own = (
                     self.subgroup.value(fold.source, lane),
                     self.subgroup.slack(fold.source, lane),
                 );
                 let including = total.map_or(own, |it| self.combine(fold.op, fold.bits, [it, own]));
+                let including =
+                    if depends_on_order { (including.0, Slack::ARBITRARY) } else { including };
                 let (value, slack) = match fold.extent {
                     Extent::Exclusive => total.unwrap_or_else(|| identity(fold.op, fold.bits)),
                     Extent::All | Extent::Inclusive => including,
