@@ -126,8 +126,10 @@ impl<'a> Lowered<'a> {
         }
         if last >= Step::Peephole {
             finish::set_lds_limit(&mut program);
-            finish::remove_idle_scalar_writes(&mut program);
-            finish::simplify_branches(&mut program);
+            if program.blocks.len() > 1 {
+                finish::remove_idle_scalar_writes(&mut program);
+                finish::simplify_branches(&mut program);
+            }
             finish::remove_idle_scalar_writes(&mut program);
             finish::choose_forms(&mut program, assignment.spare_sgpr);
             finish::pair_dual_issue(&mut program);

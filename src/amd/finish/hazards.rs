@@ -230,6 +230,11 @@ struct Hazards {
 }
 
 pub fn avoid_hazards(program: &mut Program) {
+    let needs_lds_and_branches =
+        hazards(program.machine()).iter().all(|hazard| hazard.cure == Cure::StoreWait);
+    if needs_lds_and_branches && (program.blocks.len() == 1 || !program.insts().any(Inst::is_lds)) {
+        return;
+    }
     // A stand-in for each exit that is an instruction lets the rows see it.
     for (id, block) in program.blocks.iter_mut().enumerate() {
         if ![Exit::End, Exit::Jump(id + 1)].contains(&block.exit) {

@@ -4,7 +4,7 @@ use crate::amd::isa::{Machine, Register, Registers, op};
 use crate::amd::mir::{Block, Inst, Operand, Program};
 
 /// A bit for each scalar register, and one for SCC.
-pub(super) fn scalar_bits(registers: Registers) -> u128 {
+fn scalar_bits(registers: Registers) -> u128 {
     const SCC_BIT: u32 = 120;
     match registers.first {
         Register::SCC => 1 << SCC_BIT,

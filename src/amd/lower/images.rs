@@ -151,10 +151,14 @@ fn resources(func: &Function, globals: &Globals, inst: Inst) -> Lowered<SmallVec
     derefs.into_iter().map(|deref| Resource::new(func, globals, inst, deref)).collect()
 }
 
+fn may_use_images(func: &Function, inst: Inst) -> bool {
+    matches!(func.kind(inst), InstKind::Tex | InstKind::Intrinsic(_))
+}
+
 impl DescriptorLayout {
     /// Adds the textures, samplers and images that `func` uses.
     pub fn add_images(&mut self, func: &Function, globals: &Globals) -> Lowered {
-        for inst in func.all_insts() {
+        for inst in func.all_insts().filter(|&inst| may_use_images(func, inst)) {
             for resource in resources(func, globals, inst)? {
                 self.add(resource.binding, func.span(inst));
             }
@@ -164,7 +168,7 @@ impl DescriptorLayout {
 }
 
 pub(super) fn lower(func: &mut Function, globals: &Globals, layout: &DescriptorLayout) -> Lowered {
-    for inst in func.all_insts().collect::<Vec<_>>() {
+    for inst in func.all_insts().filter(|&inst| may_use_images(func, inst)).collect::<Vec<_>>() {
         let used = resources(func, globals, inst)?;
         let Some(&first) = used.first() else { continue };
         let b = &mut func.builder_for(inst);

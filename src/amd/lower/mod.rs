@@ -29,15 +29,16 @@ type Lowered<T = ()> = Result<T, Vec<Diagnostic>>;
 pub fn prepare(shader: &mut Shader, settings: Settings) -> Lowered<FuncId> {
     refuse_final_form(shader).map_err(|error| vec![error])?;
     let needs = Needs::of(shader);
-    let steps = [
-        (needs.variables, Passes::Variables),
-        (needs.unrolling, Passes::Unroll),
-        (needs.barriers, Passes::Barriers),
-        (true, Passes::Addresses),
-    ];
-    for (_, passes) in steps.into_iter().filter(|step| step.0) {
-        passes.run(shader, settings)?;
+    if needs.variables {
+        Passes::Variables.run(shader, settings)?;
     }
+    while needs.unrolling && Passes::Unroll.changes(shader, settings)? {
+        Passes::AfterUnroll.run(shader, settings)?;
+    }
+    if needs.barriers {
+        Passes::Barriers.run(shader, settings)?;
+    }
+    Passes::Addresses.run(shader, settings)?;
     shader
         .entrypoint()
         .ok_or_else(|| vec![Diagnostic::error("the shader has no function to compile")])
@@ -76,7 +77,11 @@ pub fn finish(
     let _ = descriptors::lower(func, layout)
         | subgroups::lower(func, machine)
         | atomics::lower(func, machine.target);
-    Passes::Simplify.run(shader, settings)?;
+    Passes::Split.run(shader, settings)?;
+    if shader.globals.stage != Stage::Compute {
+        Passes::Simplify.run(shader, settings)?;
+    }
+    Passes::Join.run(shader, settings)?;
     let func = &mut shader.functions[entry];
     let _ = alu::lower(func, &shader.globals.header, machine.target) | offsets::fold(func);
     Passes::Tidy.run(shader, settings)?;

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::Lowered;
-use crate::ir::{InstKind, Jump, Shader};
+use crate::ir::{InstKind, Jump, Progress, Shader};
 use crate::ops::{Effect, Modes};
 use crate::passes::{Pipeline, Registry, Settings};
 
@@ -14,6 +14,7 @@ pub(super) enum Passes {
     Variables,
     /// Unrolls counted loops, which often frees their arrays from scratch memory.
     Unroll,
+    AfterUnroll,
     Barriers,
     /// Leaves memory accessed by address.
     Addresses,
@@ -21,8 +22,12 @@ pub(super) enum Passes {
     BeforeStage,
     /// Turns the variables that a stage's lowering has made into values.
     AfterStage,
-    /// Splits vectors, and folds the arithmetic that lowering has made.
+    /// Splits vectors.
+    Split,
+    /// Folds the arithmetic that a stage's lowering has made. Selection folds that of addresses.
     Simplify,
+    /// Merges equal values and neighbouring accesses, and divides by constants.
+    Join,
     /// Tidies up without bringing back an operation that the target lacks.
     Tidy,
 }
@@ -34,14 +39,13 @@ impl Passes {
                 "lower-variable-initializers, inline-functions:into=entrypoints,
                  remove-non-entrypoints, lower-returns, lower-continue-constructs,
                  lower-global-vars-to-local, opt-copy-prop, opt-deref, split-var-copies,
-                 lower-var-copies, lower-vars-to-ssa, opt-copy-prop, opt-constant-folding, opt-dce"
+                 lower-var-copies, lower-vars-to-ssa, opt-copy-prop, opt-constant-folding, opt-dce,
+                 opt-algebraic"
             }
-            Self::Unroll => {
-                "repeat(
-                     opt-loop-unroll:limit=800:max-iterations=64, opt-copy-prop, opt-remove-phis,
-                     opt-constant-folding, lower-vars-to-ssa, opt-dead-cf
-                 ),
-                 opt-dce"
+            Self::Unroll => "opt-loop-unroll:limit=800:max-iterations=64",
+            Self::AfterUnroll => {
+                "opt-copy-prop, opt-remove-phis, opt-constant-folding, opt-dead-cf,
+                 lower-vars-to-ssa"
             }
             Self::Barriers => "lower-legacy-barriers, lower-memory-model",
             Self::Addresses => {
@@ -54,19 +58,29 @@ impl Passes {
             Self::AfterStage => {
                 "lower-vars-to-ssa, opt-dce, remove-dead-variables:modes=function_temp"
             }
-            Self::Simplify => {
+            Self::Split => {
                 "lower-alu-to-scalar, lower-phis-to-scalar, opt-copy-prop, opt-constant-folding,
-                 opt-dce, opt-algebraic, opt-copy-prop, opt-remove-phis, opt-dead-cf, opt-cse,
-                 opt-idiv-const, opt-load-store-vectorize, lower-alu-to-scalar"
+                 opt-dce"
             }
+            Self::Simplify => "opt-algebraic, opt-copy-prop, opt-remove-phis, opt-dead-cf",
+            Self::Join => "opt-cse, opt-idiv-const, opt-load-store-vectorize",
             Self::Tidy => "opt-copy-prop, opt-constant-folding, opt-cse, opt-dce",
         }
     }
 
     pub fn run(self, shader: &mut Shader, settings: Settings) -> Lowered {
-        static PARSED: [OnceLock<Pipeline>; 8] = [const { OnceLock::new() }; 8];
+        self.changes(shader, settings).map(drop)
+    }
+
+    /// Runs the passes, and tells whether they changed anything.
+    pub fn changes(self, shader: &mut Shader, settings: Settings) -> Lowered<bool> {
+        static PARSED: [OnceLock<Pipeline>; Passes::Tidy as usize + 1] =
+            [const { OnceLock::new() }; _];
         let parse = || Pipeline::builtin(self.text(), &Registry::standard());
-        PARSED[self as usize].get_or_init(parse).run(shader, settings, &mut []).map(drop)
+        PARSED[self as usize]
+            .get_or_init(parse)
+            .run(shader, settings, &mut [])
+            .map(Progress::is_changed)
     }
 }
 

@@ -76,7 +76,9 @@ impl Inst {
     /// With default modifiers: a packed instruction's high result reads the high halves.
     pub fn new(opcode: Opcode, results: &[Reg], sources: &[Operand]) -> Self {
         let mut inst = Self::pseudo(Op::Machine(opcode), results, sources);
-        inst.modifiers = Instruction::new(opcode, [], []).modifiers;
+        if inst.unit() == Some(Encoding::Vop3p) {
+            inst.modifiers = Instruction::new(opcode, [], []).modifiers;
+        }
         inst
     }
 
