@@ -3,7 +3,7 @@
 use super::isa::{FloatMode, HardwareStage, Header, Linkage, MAX_SCRATCH_BYTES, Machine};
 use super::isel::{self, Compute, Graphics, Stage};
 use super::lower::{self, DescriptorLayout, graphics};
-use super::mir::Program;
+use super::mir::{Program, RegisterCounts};
 use super::stage::{self, Placement};
 use super::{Assembly, finish, opt, regalloc};
 use crate::diag::{Diagnostic, Span};
@@ -44,6 +44,8 @@ pub struct Lowered<'a> {
     layout: DescriptorLayout,
     header: Header,
     stage: Box<dyn Stage>,
+    /// The most registers to use. Whatever does not fit is spilled.
+    pub limits: RegisterCounts,
 }
 
 impl<'a> Lowered<'a> {
@@ -90,7 +92,7 @@ impl<'a> Lowered<'a> {
             ops::Stage::Compute => Box::new(Compute),
             _ => Box::new(Graphics { hardware, shaders: header.linkage.shaders.clone() }),
         };
-        Ok(Self { shader, entry, layout, header, stage })
+        Ok(Self { shader, entry, layout, header, stage, limits: RegisterCounts::UNLIMITED })
     }
 
     pub fn shader(&self) -> &Shader {
@@ -156,6 +158,7 @@ impl<'a> Lowered<'a> {
         let (func, globals) = (&self.shader.functions[self.entry], &self.shader.globals);
         let mut program =
             isel::select(func, globals, &self.layout, &*self.stage, self.header.clone())?;
+        program.limits = self.limits;
         if last >= Step::Optimize {
             opt::combine(&mut program);
             if !is_thrifty {

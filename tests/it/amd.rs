@@ -6,6 +6,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use nirt::amd::isa::{self, Machine};
+use nirt::amd::mir::RegisterCounts;
 use nirt::amd::{Lowered, Step, emu, regalloc};
 use nirt::case::Case;
 use nirt::generate::{Config, Features, Generated, generate};
@@ -24,38 +25,44 @@ fn seeds(usual: u64) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-pub fn compile(mut shader: Shader, machine: Machine) -> Result<String, String> {
+pub fn compile(shader: Shader, machine: Machine) -> Result<String, String> {
+    compile_within(shader, machine, RegisterCounts::UNLIMITED)
+}
+
+fn compile_within(
+    mut shader: Shader,
+    machine: Machine,
+    limits: RegisterCounts,
+) -> Result<String, String> {
     let lowered = Lowered::new(&mut shader, machine, Settings::default());
-    let assembly = lowered.map_err(|errors| errors[0].message.clone())?.assemble(true);
+    let mut lowered = lowered.map_err(|errors| errors[0].message.clone())?;
+    lowered.limits = limits;
+    let assembly = lowered.assemble(true);
     let mut text = String::new();
     assembly.map_err(|error| error.message)?.write(&mut text, None).unwrap();
     Ok(text)
 }
 
-/// Runs `original` on the interpreter, and the code for `shader` on the emulator.
-fn compare(
-    original: &Shader,
-    shader: Shader,
-    case: &Case,
-    machine: Machine,
-) -> Result<String, String> {
-    let case = Case { subgroup_size: Some(machine.lanes()), ..case.clone() };
+/// Runs `original` on the interpreter, and its `code` on the emulator.
+fn compare(original: &Shader, code: &str, case: &Case) -> Result<(), String> {
+    let program = isa::parse(code).unwrap();
+    let case = Case { subgroup_size: Some(program.header.machine.lanes()), ..case.clone() };
     let wanted = interp::run(original, &case, interp::Settings::default(), None).unwrap();
     if let Some(fault) = wanted.diagnostics.iter().find(|it| it.is_error()) {
         return Err(format!("the interpreter says: {}", fault.message));
     }
-    let text = compile(shader, machine)?;
-    let got = emu::run(&isa::parse(&text).unwrap(), &case).map_err(|error| error.message)?;
+    let got = emu::run(&program, &case).map_err(|error| error.message)?;
     for (got, wanted) in got.buffers.iter().zip(&wanted.report.buffers) {
         if let Some(at) = (0..wanted.words.len()).find(|&at| got.words[at] != wanted.words[at]) {
             let (binding, got, wanted) = (got.binding, got.words[at], wanted.words[at]);
             return Err(format!("binding {binding}, word {at}: {got:#x}, wanted {wanted:#x}"));
         }
     }
-    Ok(text)
+    Ok(())
 }
 
-/// The seed also picks the machine, the dialect, and whether `-O` runs first.
+/// The seed also picks the machine, the dialect, whether `-O` runs first, and whether there are
+/// so few registers that most shaders spill.
 #[test]
 fn generated_shaders_give_the_interpreters_results() {
     let (machines, mut failures) = (Vec::from_iter(Machine::all()), Vec::new());
@@ -68,7 +75,13 @@ fn generated_shaders_give_the_interpreters_results() {
         if is_optimized {
             let _ = optimize.run(&mut compiled, Settings::default(), &mut []).unwrap();
         }
-        if let Err(why) = compare(&shader, compiled, &case, machine) {
+        let limits = if seed % 5 == 0 {
+            RegisterCounts { sgprs: 32, vgprs: 18 }
+        } else {
+            RegisterCounts::UNLIMITED
+        };
+        let code = compile_within(compiled, machine, limits);
+        if let Err(why) = code.and_then(|code| compare(&shader, &code, &case)) {
             let Machine { target, wave_size } = machine;
             failures.push(format!(
                 "seed {seed} {dialect:?} {target} {wave_size} -O={is_optimized}: {why}"
@@ -90,10 +103,11 @@ fn text_tests_with_inputs_run_right_on_every_machine() {
         }
         let (shader, case) = (syntax::parse(&text).unwrap(), Case::from_comments(&text).unwrap());
         for machine in Machine::all() {
+            let code = compile(shader.clone(), machine).unwrap();
             if text.contains("// EXPECT") {
-                let program = isa::parse(&compile(shader.clone(), machine).unwrap()).unwrap();
+                let program = isa::parse(&code).unwrap();
                 assert_eq!(case.check_report(&emu::run(&program, &case).unwrap()), [], "{path:?}");
-            } else if let Err(why) = compare(&shader, shader.clone(), &case, machine) {
+            } else if let Err(why) = compare(&shader, &code, &case) {
                 panic!("{path:?} on {machine:?}: {why}");
             }
         }
@@ -176,7 +190,8 @@ fn spilled_values_come_back() {
     {
         let shader = syntax::parse(&crowded_loop(count, is_uniform)).unwrap();
         for machine in Machine::all() {
-            let text = compare(&shader, shader.clone(), &case, machine).unwrap();
+            let text = compile(shader.clone(), machine).unwrap();
+            compare(&shader, &text, &case).unwrap();
             assert!(text.contains(sign), "{count} values fit on {machine:?}");
             assert_assembles(&[text], machine);
         }

@@ -1,5 +1,7 @@
 //! NIR's loads and stores.
 
+use rustc_hash::FxHashSet;
+
 use super::memory::{Location, Memory};
 use super::{Selected, Selector, Words};
 use crate::amd::isa::{Argument, Options, Target};
@@ -8,12 +10,57 @@ use crate::ir::{Function, Inst, Src, Value};
 use crate::num::sign_extend;
 use crate::ops::{Access, AluOp, Effect, IntrinsicOp, Modes, idx};
 
-/// Whether a load reads memory that nothing writes while the shader runs.
+/// Whether a load says that nothing writes its memory while the shader runs.
 pub(super) fn is_constant(func: &Function, load: Inst) -> bool {
     let access = func.index(load, idx::ACCESS);
     func.is_pure(load)
         || access.contains(Access::READONLY)
             && !access.intersects(Access::VOLATILE | Access::COHERENT)
+}
+
+/// The buffers that a shader writes. One binding can be declared twice, once as `readonly`.
+#[derive(Default)]
+pub(super) struct WrittenBuffers<'a> {
+    handles: FxHashSet<&'a [u64]>,
+    /// Some write names its buffer at run time.
+    has_unknown: bool,
+    has_global: bool,
+}
+
+/// The set and the offset that name the buffer of an access, if they are constant.
+fn constant_handle(func: &Function, access: Inst) -> Option<&[u64]> {
+    let position = func.as_intrinsic(access)?.info().src_named("buffer")?;
+    func.constant(func.src(access, position))?.get(..2)
+}
+
+impl<'a> WrittenBuffers<'a> {
+    pub fn new(func: &'a Function) -> Self {
+        let mut this = Self::default();
+        for inst in func.all_insts() {
+            let effect = func.as_intrinsic(inst).map_or(Effect::None, |op| op.info().effect);
+            match (effect, effect.fixed_modes()) {
+                (Effect::Load(_), _) => {}
+                (_, Modes::GLOBAL) => this.has_global = true,
+                (_, Modes::SSBO) => match constant_handle(func, inst) {
+                    Some(handle) => _ = this.handles.insert(handle),
+                    None => this.has_unknown = true,
+                },
+                _ => {}
+            }
+        }
+        this
+    }
+
+    fn may_reach(&self, func: &Function, load: Inst) -> bool {
+        match (func.as_intrinsic(load), constant_handle(func, load)) {
+            _ if func.is_pure(load) => false,
+            (Some(IntrinsicOp::LoadSsbo), Some(handle)) => {
+                self.has_unknown || self.handles.contains(handle)
+            }
+            (Some(IntrinsicOp::LoadSsbo), None) => self.has_unknown || !self.handles.is_empty(),
+            _ => self.has_global,
+        }
+    }
 }
 
 impl Selector<'_> {
@@ -83,7 +130,8 @@ impl Selector<'_> {
         }
         at.options = self.cache_policy(inst, matches!(info.effect, Effect::Load(_)));
         at.marks.set(Marks::PINNED, func.is_volatile(inst));
-        at.marks.set(Marks::CONSTANT, is_constant(func, inst));
+        at.marks
+            .set(Marks::CONSTANT, is_constant(func, inst) && !self.written.may_reach(func, inst));
         Ok(at)
     }
 

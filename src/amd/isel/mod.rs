@@ -56,6 +56,7 @@ pub struct Selector<'a> {
     pub program: Program,
     stage: &'a dyn Stage,
     divergence: &'a Divergence,
+    written: access::WrittenBuffers<'a>,
 
     /// The NIR that is being selected.
     block: Block,
@@ -108,10 +109,12 @@ pub fn select(
             temps: Temps::default(),
             scratch_arguments: None,
             scratch_descriptor: None,
-            spills: mir::Spills::default(),
+            limits: mir::RegisterCounts::UNLIMITED,
+            spills: mir::RegisterCounts::default(),
         },
         stage,
         divergence: &divergence,
+        written: access::WrittenBuffers::new(func),
         block: func.entry_block(),
         span: Span::NONE,
         order: vec![0],

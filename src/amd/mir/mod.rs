@@ -20,4 +20,4 @@ pub use inst::{Inst, Marks, Op};
 pub use liveness::Liveness;
 pub use operand::{File, Operand, Reg};
 pub(super) use print::Annotator;
-pub use program::{Block, BlockId, Exit, Phi, Program, Spills, Temps};
+pub use program::{Block, BlockId, Exit, Phi, Program, RegisterCounts, Temps};

@@ -152,11 +152,15 @@ impl Temps {
     }
 }
 
-/// How many words of each register file were spilled.
+/// A number for each register file.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Spills {
+pub struct RegisterCounts {
     pub sgprs: u32,
     pub vgprs: u32,
+}
+
+impl RegisterCounts {
+    pub const UNLIMITED: Self = Self { sgprs: u32::MAX, vgprs: u32::MAX };
 }
 
 #[derive(Clone)]
@@ -169,7 +173,9 @@ pub struct Program {
     pub scratch_arguments: Option<[Registers; 2]>,
     /// On gfx803, the descriptor of scratch memory.
     pub scratch_descriptor: Option<Reg>,
-    pub spills: Spills,
+    /// The most registers that it may have, where that is fewer than the hardware allows.
+    pub limits: RegisterCounts,
+    pub spills: RegisterCounts,
 }
 
 impl Program {

@@ -22,7 +22,8 @@ type Pressure = [u32; 2];
 pub fn schedule(program: &mut Program) {
     let mut pressures = pressures(program);
     let peak = |file: usize| pressures.iter().flatten().map(|it| it[file]).max().unwrap_or(0);
-    let keeps_occupancy = occupancy::vgprs_with_same_occupancy(&program.header, peak(1));
+    let keeps_occupancy =
+        occupancy::vgprs_with_same_occupancy(&program.header, peak(1)).min(program.limits.vgprs);
     let budget = [
         (peak(0) + EXTRA_WORDS[0]).min(SGPR_BUDGET),
         (peak(1) + EXTRA_WORDS[1]).min(keeps_occupancy.saturating_sub(4)),

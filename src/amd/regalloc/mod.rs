@@ -78,21 +78,25 @@ pub fn assign(program: &mut Program, may_spill: bool) -> Result<Option<Assignmen
             Err(overflow) => overflow,
         };
         let margin = &mut margins[usize::from(file == File::Vector)];
-        *margin += MARGIN;
-        let Some(goal) = limit.checked_sub(*margin) else {
+        if *margin >= limit {
             return Err(Diagnostic::error(
                 "the shader needs more registers than spilling can free",
             ));
-        };
-        spill::spill(program, &intervals, file, goal, first_reload);
+        }
+        *margin += MARGIN;
+        spill::spill(program, &intervals, file, limit.saturating_sub(*margin), first_reload);
     }
 }
 
 fn try_assign(program: &Program, intervals: &Intervals) -> Result<Assignment, Overflow> {
-    let (machine, max_vgprs) = (program.machine(), occupancy::max_vgprs(&program.header));
-    let sgpr_limit = u32::from(machine.info().sgprs) - SPARE_SGPRS;
+    let (machine, max_vgprs) =
+        (program.machine(), occupancy::max_vgprs(&program.header).min(program.limits.vgprs));
+    let sgpr_limit =
+        u32::from(machine.info().sgprs).min(program.limits.sgprs).saturating_sub(SPARE_SGPRS);
     // Far too many are not worth coalescing and colouring.
-    for (file, limit) in [(File::Scalar, sgpr_limit), (File::Vector, max_vgprs - SPARE_VGPRS)] {
+    for (file, limit) in
+        [(File::Scalar, sgpr_limit), (File::Vector, max_vgprs.saturating_sub(SPARE_VGPRS))]
+    {
         let needed = intervals.peak(file);
         if needed > limit + HOPELESS {
             return Err(Overflow { file, limit, needed });

@@ -61,7 +61,9 @@ fn keep_set_up_first(program: &mut Program) {
         Target::Gfx1100 => return,
     };
     let code = &mut program.blocks[0].insts[1..];
-    let is_spill = |inst: &&Inst| inst.op == Op::Copy && inst.results[0].file == File::VectorSlot;
+    let is_spill = |inst: &&Inst| {
+        inst.op == Op::Copy && matches!(inst.results[0].file, File::ScalarSlot | File::VectorSlot)
+    };
     let spills = code.iter().take_while(is_spill).count();
     code[..spills + length].rotate_left(spills);
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use clap::value_parser;
+
 use super::Emit;
 use super::job::{Finished, Job};
 use super::stage::StageArguments;
@@ -24,6 +26,12 @@ pub struct BackendArguments {
     wave_size: Option<WaveSize>,
     #[command(flatten)]
     pub stage: StageArguments,
+    /// Spill rather than use more SGPRs than this
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(32..))]
+    max_sgprs: Option<u32>,
+    /// Spill rather than use more VGPRs than this
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(24..))]
+    max_vgprs: Option<u32>,
     /// Print the machine IR after this step. The default is `isel`
     #[arg(long, value_enum, value_name = "STEP")]
     stop_after: Option<Step>,
@@ -74,7 +82,10 @@ impl Job<'_> {
         let (backend, settings) = (&self.arguments.backend, self.arguments.passes.settings());
         let machine = backend.machine(shader);
         let placement = backend.stage.placement(shader, machine, settings, finished)?;
-        Lowered::placed(shader, machine, placement, settings)
+        let mut lowered = Lowered::placed(shader, machine, placement, settings)?;
+        lowered.limits.sgprs = backend.max_sgprs.unwrap_or(u32::MAX);
+        lowered.limits.vgprs = backend.max_vgprs.unwrap_or(u32::MAX);
+        Ok(lowered)
     }
 
     /// For the report, whatever is emitted.
