@@ -120,9 +120,15 @@ fn events(before: &Outcome, after: &Outcome) -> Option<Finding> {
 
 fn memory(before: &Outcome, after: &Outcome, inputs: &mut Inputs) -> Option<Finding> {
     let (old, new) = (&before.memory, &after.memory);
-    let unlike = old.writes_unlike(new).chain(new.writes_unlike(old));
-    let mut unlike = unlike.filter(|byte| !before.races.contains(&byte.word()));
+    let mut unlike = old.writes_unlike(new).chain(new.writes_unlike(old));
+
     let byte = unlike.find(|&byte| {
+        // After a race, a word holds one of the values that were stored to it.
+        if let Some(contenders) = before.contenders.get(&byte.word()) {
+            let last = final_value(after, byte.word(), 4, inputs);
+            let was_written = new.written_byte(byte).is_some();
+            return was_written && !contenders.iter().any(|&contender| admits(contender, last));
+        }
         // What nothing wrote to an output is undefined; other memory keeps what it held.
         let resource = inputs.resource(byte.resource);
         let is_output =

@@ -95,7 +95,7 @@ pub struct Evidence {
     /// Of the first shader's stores, atomics and other effects.
     pub effects_reached: usize,
     pub effects: usize,
-    /// A fault of the first shader. What depended on it was not compared.
+    /// A fault of the first shader. It may hide differences.
     pub fault: Option<FaultKind>,
 }
 
@@ -131,9 +131,9 @@ impl std::fmt::Display for Evidence {
             "no difference on {trials}, which reached {} of {effects}",
             self.effects_reached
         )?;
-        self.fault.iter().try_for_each(|fault| {
-            write!(f, "\nnot compared: what depends on the first shader's {}", fault.code())
-        })
+        self.fault
+            .iter()
+            .try_for_each(|fault| write!(f, "\nthe first shader's {} may hide some", fault.code()))
     }
 }
 

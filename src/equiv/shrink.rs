@@ -21,6 +21,8 @@ struct Shrinker<'j, 'a> {
     /// Those that are not zero.
     words: Words,
     attempts: usize,
+    /// Whether the first shader has a fault on this input. A smaller one must not add any.
+    is_faulty: bool,
 }
 
 /// The verdict on a trial in which the shaders differ.
@@ -33,7 +35,14 @@ pub(super) fn explain(
     judge.work = 0;
     let words = trial.inputs.words().into_iter().filter(|word| word.2 != 0).collect();
     let names = trial.inputs.with_only([]);
-    let mut shrinker = Shrinker { judge, names, case: trial.case.clone(), words, attempts: 0 };
+    let mut shrinker = Shrinker {
+        judge,
+        names,
+        case: trial.case.clone(),
+        words,
+        attempts: 0,
+        is_faulty: trial.is_faulty(),
+    };
     if shrinks {
         shrinker.shrink();
     }
@@ -57,8 +66,10 @@ impl Shrinker<'_, '_> {
             return false;
         }
         let mut trial = self.trial(&case, &words);
-        let differs = matches!(self.judge.rule(&mut trial), Ruling::Differ(_));
+        let differs = matches!(self.judge.rule(&mut trial), Ruling::Differ(_))
+            && (self.is_faulty || !trial.is_faulty());
         if differs {
+            self.is_faulty = trial.is_faulty();
             words.retain(|&(resource, index, _)| {
                 trial
                     .outcomes()
@@ -139,7 +150,12 @@ impl Shrinker<'_, '_> {
             });
         }
         let launch = Launch::new(self.judge.before, &case).ok()?;
-        let (diagnostic, side) = finding.diagnostic(self.judge.after, &launch, &trial.inputs);
+        let (mut diagnostic, side) = finding.diagnostic(self.judge.after, &launch, &trial.inputs);
+        if let Some(fault) = trial.baseline().and_then(|outcome| outcome.faults.first()) {
+            let code = fault.kind().code();
+            diagnostic = diagnostic
+                .note(format!("the first shader's {code} on this input does not explain that"));
+        }
         Some(Difference { diagnostic, side, case })
     }
 }

@@ -55,6 +55,10 @@ impl Trial {
         self.before.as_ref()
     }
 
+    pub fn is_faulty(&self) -> bool {
+        self.baseline().is_some_and(|outcome| !outcome.faults.is_empty())
+    }
+
     pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
         self.before.iter().chain(&self.after)
     }
@@ -118,10 +122,13 @@ impl Judge<'_> {
         }
 
         let doubts_atomic_order = before.atomic_order != after.atomic_order;
+        // While both read it alike, what shared memory happens to hold is one more input.
+        let frees_unwritten = before.unwritten_reads != after.unwritten_reads;
         let may_split_fma = self.after.fma_count() < self.before.fma_count();
         let mut rerun = |program, options, races, frees_undefined, ignores_nans| {
             let slack = Some(SlackOptions {
                 frees_undefined,
+                frees_unwritten: frees_unwritten && frees_undefined,
                 doubts_atomic_order,
                 may_split_fma,
                 ignores_nans,

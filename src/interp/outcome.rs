@@ -27,6 +27,8 @@ pub struct Options<'a> {
 pub struct SlackOptions<'a> {
     /// Whether an undefined value may be anything, rather than what this run makes it.
     pub frees_undefined: bool,
+    /// The same for shared memory that nothing wrote.
+    pub frees_unwritten: bool,
     /// Whether invocations may reach their atomics in another order.
     pub doubts_atomic_order: bool,
     /// Whether even an exact `ffma` may become a product and a sum, as on hardware that lacks it.
@@ -91,6 +93,10 @@ pub struct Outcome {
     pub stop: Option<Stop>,
     /// The words whose contents depend on who won a race.
     pub races: FxHashSet<Location>,
+    /// What was stored to each of [`SlackOptions::races`], outside shared memory.
+    pub contenders: FxHashMap<Location, Vec<Sample>>,
+    /// A digest of who read shared memory that nothing wrote, and how much of it.
+    pub unwritten_reads: u64,
     /// The memories in which there was any race.
     pub racy_modes: Modes,
     /// A digest of the order in which invocations came to atomics.

@@ -5,6 +5,7 @@ use super::address::{Addresses, from_memory};
 use super::sampling::NO_TEXEL;
 use crate::case::Resource;
 use crate::interp::fault::{Cause, FaultKind};
+use crate::interp::generator::mix;
 use crate::interp::history::Touch;
 use crate::interp::inputs::ResourceId;
 use crate::interp::lanes;
@@ -177,15 +178,19 @@ impl Executor<'_, '_, '_> {
         lane: usize,
         value: u64,
     ) -> (u64, Slack) {
+        if !matches!(access.place.space, Space::Shared) || !self.is_checked(access, part) {
+            return (value, self.run.options.undefined());
+        }
         let culprit = self.subgroup.witness(lane, Touch::Read);
-        if matches!(access.place.space, Space::Shared)
-            && self.is_checked(access, part)
-            && self.run.is_news(FaultKind::UninitializedRead, culprit.site, culprit.site)
-        {
+        if self.run.is_news(FaultKind::UninitializedRead, culprit.site, culprit.site) {
             let memory = self.byte_name(access, location);
             self.run.fault(culprit, Cause::Uninitialized { memory });
         }
-        (value, self.run.options.undefined())
+        let digest = &mut self.run.outcome.unwritten_reads;
+        *digest =
+            digest.wrapping_add(mix(self.subgroup.first_row + lane as u64, access.bits.into()));
+        let is_free = self.run.options.slack.is_some_and(|it| it.frees_unwritten);
+        (value, Slack::arbitrary_if(is_free || self.run.options.is_racy(location)))
     }
 
     #[inline(always)]
@@ -193,6 +198,9 @@ impl Executor<'_, '_, '_> {
         self.memory(access).write(location, access.size(), value);
         if self.subgroup.tracks_slack() {
             self.memory(access).set_slack(location, access.size(), slack);
+            if !matches!(access.place.space, Space::Shared) {
+                self.note_contender(access, location, value, slack);
+            }
             let watch = self.run.options.slack.and_then(|it| it.watch);
             if (0..access.size() as u64).any(|byte| Some(location.plus(byte)) == watch) {
                 self.run.outcome.last_writer = Some(self.span());

@@ -6,6 +6,10 @@ use crate::interp::generator::mix;
 use crate::interp::history::{Touch, Visitor, Witness};
 use crate::interp::memory::Location;
 use crate::interp::program::{Access, Class, Space};
+use crate::interp::slack::{Sample, Slack};
+
+/// A word that is given more values than this may end up as anything.
+const MAX_CONTENDERS: usize = 64;
 
 impl Executor<'_, '_, '_> {
     /// The class in which the access can race with anything.
@@ -68,6 +72,29 @@ impl Executor<'_, '_, '_> {
             let barrier = self.subgroup.last_barrier.filter(|_| later.time > earlier.time);
             let memory = self.byte_name(access, location);
             self.run.fault(later, Cause::Race { memory, modes: class.modes(), earlier, barrier });
+        }
+    }
+
+    /// Remembers a value that a word with a race could be left with.
+    pub(super) fn note_contender(
+        &mut self,
+        access: &Access,
+        location: Location,
+        value: u64,
+        slack: Slack,
+    ) {
+        let is_whole = access.size() == 4 && !access.is_atomic && location == location.word();
+        for word in [location.word(), location.plus(access.size() as u64 - 1).word()] {
+            if self.run.options.is_racy(word) {
+                let contenders = self.run.outcome.contenders.entry(word).or_default();
+                let is_known = is_whole && contenders.len() < MAX_CONTENDERS;
+                let sample = Sample { value, bits: 32, slack };
+                match is_known {
+                    true if contenders.contains(&sample) => {}
+                    true => contenders.push(sample),
+                    false => *contenders = vec![Sample { slack: Slack::ARBITRARY, ..sample }],
+                }
+            }
         }
     }
 
