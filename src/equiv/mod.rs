@@ -8,6 +8,8 @@ mod effects;
 mod shrink;
 mod trial;
 
+use std::rc::Rc;
+
 use fixedbitset::FixedBitSet;
 
 use crate::case::Case;
@@ -15,6 +17,9 @@ use crate::diag::{Diagnostic, plural};
 use crate::interp::{Conventions, FaultKind, Machine, Program, invent_layouts};
 use crate::ir::{LayoutRule, Shader};
 use trial::{Judge, Ruling, Trial};
+
+/// The runs of this many trials are kept for the next step.
+const KEPT_TRIALS: u64 = 24;
 
 /// How hard to look for a difference. Work is counted in steps of the first shader.
 #[derive(Clone, Copy, Debug)]
@@ -43,10 +48,10 @@ impl Effort {
     };
     /// For each of many steps.
     pub const QUICK: Self = Self {
-        most_trials: 12,
+        most_trials: 24,
         enough_trials: 4,
-        enough_work: 2_000,
-        most_work: 50_000,
+        enough_work: 6_000,
+        most_work: 80_000,
         fuel: 1_000_000,
         shrinks: true,
     };
@@ -147,7 +152,7 @@ pub struct Checker {
     settings: Settings,
     conventions: Conventions,
     machine: Machine,
-    baseline: Result<Program, Diagnostic>,
+    baseline: Rc<Result<Program, Diagnostic>>,
     trials: Vec<Trial>,
 }
 
@@ -159,7 +164,7 @@ impl Checker {
 
     fn among(shaders: &[&Shader], settings: Settings) -> Self {
         let conventions = Conventions { layout: settings.layout, structs: invent_layouts(shaders) };
-        let baseline = Program::new(shaders[0], &conventions, false);
+        let baseline = Rc::new(Program::new(shaders[0], &conventions, false));
         Self { settings, conventions, machine: Machine::default(), baseline, trials: Vec::new() }
     }
 
@@ -172,15 +177,15 @@ impl Checker {
 
     /// Judges the step to `next`, which becomes the state that the next step starts from.
     pub fn advance(&mut self, next: &Shader) -> Verdict {
-        let next = Program::new(next, &self.conventions, false);
-        let baseline = std::mem::replace(&mut self.baseline, Err(Diagnostic::error("")));
-        let verdict = match (&baseline, &next) {
+        let next = Rc::new(Program::new(next, &self.conventions, false));
+        let baseline = std::mem::replace(&mut self.baseline, next.clone());
+        let verdict = match (&*baseline, &*next) {
             (Err(error), _) => Verdict::undecided(error.clone(), Side::Before),
             (_, Err(error)) => Verdict::undecided(error.clone(), Side::After),
             (Ok(before), Ok(after)) => self.judge(before, after),
         };
         self.trials.iter_mut().for_each(Trial::advance);
-        self.baseline = next;
+
         verdict
     }
 
@@ -200,10 +205,14 @@ impl Checker {
         let mut evidence = Evidence { effects: effects.count_ones(..), ..Evidence::default() };
         let (mut reached, mut obstacle) = (FixedBitSet::new(), None);
         for number in 0..effort.most_trials {
-            if number as usize == self.trials.len() {
+            let at = number.min(KEPT_TRIALS) as usize;
+            if number >= KEPT_TRIALS {
+                self.trials.truncate(at);
+            }
+            if at == self.trials.len() {
                 self.trials.push(Trial::new(before, seed.wrapping_add(number), subgroup_size));
             }
-            let trial = &mut self.trials[number as usize];
+            let trial = &mut self.trials[at];
             match judge.rule(trial) {
                 Ruling::Agree => {
                     evidence.trials += 1;

@@ -7,7 +7,7 @@ use crate::num::{FloatFormat, float_from_f64, int_max, mask, sign_bit};
 bitflags::bitflags! {
     /// What a shader goes on to do with a value that it loads.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Usage: u16 {
+    pub struct Usage: u64 {
         const FLOAT = 1 << 0;
         /// Unpacks it into 16-bit floats.
         const HALVES = 1 << 1;
@@ -24,6 +24,16 @@ bitflags::bitflags! {
         const SIZE = 1 << 7;
         /// Adds it to an identifier, as with `first_vertex`.
         const BASE = 1 << 8;
+        /// Compares it with constants. Each of these bits stands for those that hash to it.
+        const COMPARED = u64::MAX << 9;
+    }
+}
+
+impl Usage {
+    pub fn compared_with(constant: u64) -> Self {
+        let buckets = Self::COMPARED.bits();
+        let bucket = mix(constant, 0) % u64::from(buckets.count_ones());
+        Self::from_bits_retain(1 << buckets.trailing_zeros() << bucket)
     }
 }
 
@@ -82,6 +92,9 @@ const STYLES: [(Indices, Data); 10] = [
 /// The largest of a shader's constants that is tried as an index.
 const LARGEST_INDEX: u64 = 256;
 
+/// How many of a shader's constants are searched for those that a value is compared with.
+const MAX_TARGETS: usize = 256;
+
 /// Scrambles two numbers into one.
 #[inline]
 pub fn mix(a: u64, b: u64) -> u64 {
@@ -132,7 +145,9 @@ impl Generator {
             }
             data => data,
         };
-        if usage.contains(Usage::FLOAT) && bits >= 16 {
+        if let Some(target) = self.target(usage, choice, random) {
+            target
+        } else if usage.contains(Usage::FLOAT) && bits >= 16 {
             let steers = usage.contains(Usage::INDEX) && data != Data::Small;
             self.float(if steers { Data::Tame } else { data }, random, bits)
         } else if usage.contains(Usage::BOOL) || bits == 1 {
@@ -150,6 +165,32 @@ impl Generator {
         } else {
             integer(data, random, bits)
         }
+    }
+
+    /// Often, a constant that the value is compared with, so that each case of a switch is taken.
+    fn target(&self, usage: Usage, choice: u64, random: u64) -> Option<u64> {
+        let is_index = usage.contains(Usage::INDEX);
+        let eighths = if usage.intersects(Usage::FLOAT | Usage::HANDLE) {
+            1
+        } else if is_index {
+            3
+        } else {
+            6
+        };
+        if self.seed == 0
+            || choice % 8 >= eighths
+            || !usage.intersects(Usage::COMPARED)
+            || usage.contains(Usage::BOOL)
+        {
+            return None;
+        }
+        let suits = |&&constant: &&u64| {
+            usage.contains(Usage::compared_with(constant))
+                && (!is_index || constant <= LARGEST_INDEX)
+        };
+        let mut targets = self.constants.iter().take(MAX_TARGETS).filter(suits);
+        let at = (random >> 8).checked_rem(targets.clone().count() as u64)?;
+        targets.nth(at as usize).copied()
     }
 
     fn index(&self, style: Indices, position: u64, random: u64) -> u64 {

@@ -19,7 +19,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { layout: None, fuel: 50_000_000 }
+        Self { layout: None, fuel: 20_000_000 }
     }
 }
 

@@ -238,6 +238,7 @@ fn interpret(
         return Err(faulty(fault, program, &launch));
     }
     let slack = SlackOptions {
+        frees_unwritten: true,
         ignores_nans: false,
         may_split_fma: true,
         frees_undefined: true,

@@ -197,6 +197,11 @@ impl Flow<'_> {
         if is_bounded || matches!(alu.op, Ubfe | UbitfieldExtract | ExtractU8 | BitCount) {
             steering -= Usage::INDEX;
         }
+        if info.output.base == BaseType::Bool {
+            let known = alu.sources.iter().filter_map(|source| self.constants.get(source));
+            steering =
+                known.fold(steering, |usage, &constant| usage | Usage::compared_with(constant));
+        }
         let holds_halves = result.intersects(Usage::FLOAT | Usage::HALVES);
         let integer = match alu.op {
             Bcsel | B32csel | Pack642x32 | Pack642x32Split | Unpack642x32 | Unpack642x32SplitX
