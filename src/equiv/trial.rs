@@ -122,7 +122,7 @@ impl Judge<'_> {
         }
 
         let doubts_atomic_order = before.atomic_order != after.atomic_order;
-        // While both read it alike, what shared memory happens to hold is one more input.
+        // While both read it alike, what unwritten memory happens to hold is one more input.
         let frees_unwritten = before.unwritten_reads != after.unwritten_reads;
         let may_split_fma = self.after.fma_count() < self.before.fma_count();
         let mut rerun = |program, options, races, frees_undefined, ignores_nans| {

@@ -27,7 +27,7 @@ pub struct Options<'a> {
 pub struct SlackOptions<'a> {
     /// Whether an undefined value may be anything, rather than what this run makes it.
     pub frees_undefined: bool,
-    /// The same for shared memory that nothing wrote.
+    /// The same for shared memory and outputs that nothing wrote.
     pub frees_unwritten: bool,
     /// Whether invocations may reach their atomics in another order.
     pub doubts_atomic_order: bool,
@@ -95,7 +95,7 @@ pub struct Outcome {
     pub races: FxHashSet<Location>,
     /// What was stored to each of [`SlackOptions::races`], outside shared memory.
     pub contenders: FxHashMap<Location, Vec<Sample>>,
-    /// A digest of who read shared memory that nothing wrote, and how much of it.
+    /// A digest of who read shared memory or outputs that nothing wrote, and how much of it.
     pub unwritten_reads: u64,
     /// The memories in which there was any race.
     pub racy_modes: Modes,

@@ -178,11 +178,13 @@ impl Executor<'_, '_, '_> {
         lane: usize,
         value: u64,
     ) -> (u64, Slack) {
-        if !matches!(access.place.space, Space::Shared) || !self.is_checked(access, part) {
+        if !self.is_checked(access, part) {
             return (value, self.run.options.undefined());
         }
         let culprit = self.subgroup.witness(lane, Touch::Read);
-        if self.run.is_news(FaultKind::UninitializedRead, culprit.site, culprit.site) {
+        if matches!(access.place.space, Space::Shared)
+            && self.run.is_news(FaultKind::UninitializedRead, culprit.site, culprit.site)
+        {
             let memory = self.byte_name(access, location);
             self.run.fault(culprit, Cause::Uninitialized { memory });
         }
