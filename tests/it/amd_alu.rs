@@ -17,7 +17,7 @@ const SAMPLES: usize = 48;
 const SLOTS: usize = 16;
 
 /// The operations that NIR lets the hardware round more than once.
-const APPROXIMATE: &str = "fdiv frcp fsqrt frsq fexp2 flog2 fpow fsin fcos fsin_amd fcos_amd ffract
+const APPROXIMATE: &str = "fdiv frcp fsqrt frsq fexp2 flog2 fpow fsin fcos fsin_amd fcos_amd
     fsin_normalized_2_pi fcos_normalized_2_pi unpack_unorm_2x16 unpack_unorm_4x8 unpack_snorm_2x16
     unpack_snorm_4x8";
 

@@ -32,6 +32,11 @@ pub(super) fn float(
             let multiple = b.fmul(y, whole);
             b.fsub(x, multiple)
         }
+        // The instruction stays below 1 where the difference rounds up to it.
+        (Ffract, _) if b.flags.is_exact() => {
+            let whole = b.ffloor(x);
+            b.fsub(x, whole)
+        }
         (Flrp, _) => {
             let one = b.float(bits, 1.0);
             let rest = b.fsub(one, z);

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::amd::isa::{Class, Constant, Flags, Form, Machine, Modifiers, Type, op};
+use crate::amd::isa::{Class, Constant, Flags, Form, Machine, Modifiers, op};
 use crate::amd::mir::{File, Inst, Op, Operand, Program};
 
 /// The sources to copy, each with the file that it goes to.
@@ -124,14 +124,16 @@ fn takes_literal(inst: &Inst, position: usize, machine: Machine) -> bool {
     if inst.has(Flags::ONE_FORM) && !inst.is(op::v_writelane_b32) {
         return false;
     }
+    // LLVM's assembler takes no literal where a source may be a half or a single.
     if machine.info().has_vop3_literal {
-        return true;
+        return !inst.is(op::v_fma_mix_f32);
     }
     let is_vgpr = |at: usize| inst.sources.get(at).is_none_or(|source| source.is_vgpr());
     let is_unmodified = (inst.neg | inst.abs) == 0 && inst.modifiers == Modifiers::default();
     let is_short = inst.encoding(machine.target).is_some_and(|encoding| encoding.is_short_valu());
-    let is_wide =
-        inst.opcode().is_some_and(|opcode| opcode.info().sources()[position].ty == Type::F64);
+    let is_wide = inst
+        .opcode()
+        .is_some_and(|opcode| opcode.info().sources()[position].ty.constant_bits() == 64);
     is_unmodified
         && match position {
             // `v_madmk_f32` and `v_madak_f32`.

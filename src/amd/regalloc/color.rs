@@ -84,7 +84,7 @@ pub fn color(
             allocated_vgprs(&program.header, best.used)
                 > allocated_vgprs(&program.header, intervals.peak(file))
         }
-        _ => file == File::Scalar && best.used > 64,
+        _ => file == File::Scalar && best.used > 64.min(program.limits.sgprs / 2),
     };
     if is_worth_retrying {
         order.sort_by_key(|it| Reverse(it.1.count));
