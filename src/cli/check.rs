@@ -162,11 +162,17 @@ impl Arguments {
         let path =
             path.ok_or_else(|| Failure::usage(Diagnostic::error("no check file is given")))?;
         let file = read(path, &options, io)?;
-        let checks = match Checks::parse(&file, &options) {
-            Ok(checks) => checks,
+        let lenient = Options { lenient: true, ..self.options() };
+        // Likely typos spoil a success. A check that fails anyway is still run and explained.
+        let (checks, success) = match Checks::parse(&file, &options) {
+            Ok(checks) => (checks, Exit::Success),
             Err(refusal) => {
                 io.report_all(file.source(), &refusal.diagnostics);
-                return Ok(if refusal.fails_check { Exit::Failure } else { Exit::Usage });
+                match Checks::parse(&file, &lenient) {
+                    Ok(checks) => (checks, Exit::Usage),
+                    Err(_) if refusal.fails_check => return Ok(Exit::Failure),
+                    Err(_) => return Ok(Exit::Usage),
+                }
             }
         };
         let input = read(&self.input_file, &options, io)?;
@@ -176,7 +182,11 @@ impl Arguments {
         }
         let report = checks.run(&input);
         self.explain(&report, io);
-        Ok(if report.gave_up() { Exit::Usage } else { Exit::from_success(report.passed()) })
+        Ok(match (report.gave_up(), report.passed()) {
+            (true, _) => Exit::Usage,
+            (_, true) => success,
+            (_, false) => Exit::Failure,
+        })
     }
 
     fn explain(&self, report: &Report, io: &mut Io) {

@@ -176,8 +176,9 @@ fn lacks_colon(rest: &[u8], is_distinctive: bool) -> bool {
         return true;
     }
     let next = lossy(rest.split(is_blank).next().unwrap_or_default());
+    let is_lone_word = rest.trim_ascii_end().iter().all(u8::is_ascii_alphabetic);
     let is_prose = matches!(rest, [b'.' | b',' | b'\'' | b'`' | b')' | b'/', ..])
-        || is_listed(PROSE, next.trim_end_matches(['.', ',', ':']))
+        || (is_listed(PROSE, next.trim_end_matches(['.', ',', ':'])) && !is_lone_word)
         || is_sentence(rest);
     !is_prose && (is_distinctive || rest.iter().any(|byte| b"%=@[{_".contains(byte)))
 }

@@ -291,11 +291,6 @@ impl Function {
             next = after.expand();
         }
     }
-
-    pub fn add_tex_src(&mut self, tex: Inst, role: TexSrc, value: Value) {
-        self.push_src(tex, value.into(), role as u32);
-        self.touch(tex);
-    }
 }
 
 /// Phis. Splitting and joining blocks keeps their sources right; a pass that adds or removes an
@@ -407,12 +402,6 @@ impl Function {
 
     pub fn mark_divergent(&mut self, value: Value, divergent: bool) {
         self.insts[value].divergent = divergent;
-    }
-
-    pub fn set_tex(&mut self, inst: Inst, tex: Tex) {
-        debug_assert!(self.as_tex(inst).is_some());
-        self.textures[self.insts[inst].data.start as usize] = tex;
-        self.touch(inst);
     }
 
     /// Sets an index, and tells whether the instruction has it: older releases lack some.

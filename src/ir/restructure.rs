@@ -166,13 +166,6 @@ impl Function {
         }
     }
 
-    /// Deletes an if or a loop, as [`Self::delete_fragment`] does. The block after it must have
-    /// no phis.
-    pub fn remove_node(&mut self, node: Node) {
-        let fragment = self.extract_node(node);
-        self.delete_fragment(fragment);
-    }
-
     /// Removes the phi sources for the edges that leave `block`, before these go.
     pub fn forget_edges_from(&mut self, block: Block) {
         for successor in self.successors(block) {

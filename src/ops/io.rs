@@ -13,7 +13,6 @@ pub mod slot {
     pub const PSIZ: u32 = 12;
     pub const CLIP_DIST0: u32 = 17;
     pub const CLIP_DIST1: u32 = 18;
-    pub const CULL_DIST0: u32 = 19;
     pub const CULL_DIST1: u32 = 20;
     pub const PRIMITIVE_ID: u32 = 21;
     pub const LAYER: u32 = 22;
@@ -30,7 +29,6 @@ pub mod slot {
     pub const VIEW_INDEX: u32 = 30;
     pub const VAR0: u32 = 32;
     pub const PATCH0: u32 = 64;
-    pub const VAR0_16BIT: u32 = 96;
 
     pub const VERT_ATTRIB_GENERIC0: u32 = 15;
 

@@ -85,6 +85,13 @@ fn typos_are_refused_with_a_fix_unless_lenient() {
 }
 
 #[test]
+fn a_typo_is_reported_beside_a_failure() {
+    assert!(message(2, "CHECK: impl\nCHECK-NEXT never\n", &[]).contains("needs a colon"));
+    let both = message(1, "CHECK: absent\nCHECK-NXT: impl\n", &[]);
+    assert!(both.contains("is not a directive") && both.contains("not found"), "{both}");
+}
+
+#[test]
 fn prose_is_no_typo() {
     let prose = [
         "Check that the barrier stays.",

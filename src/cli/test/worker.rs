@@ -58,7 +58,7 @@ impl Tools for InProcess<'_> {
             args.insert(args.len() - own.len(), "--lenient".into());
         }
         let exit = (self.program)(&args, &mut io_of(streams));
-        if is_negated && exit == Exit::Usage {
+        if is_negated && exit != Exit::Success {
             self.hidden.extend(typos(&args, &self.job.path));
         }
         exit as i32

@@ -116,7 +116,7 @@ impl<'t> Reader<'t> {
     }
 
     /// The first group is the parameters, and the others are attributes.
-    pub fn declare_function(&mut self, name: Range, groups: Vec<Range>) {
+    pub fn declare_function(&mut self, name: Range, groups: Option<Range>) {
         self.statement(|reader| {
             let name = reader.text(name);
             if let Some(&first) = reader.function_ids.get(name) {
@@ -125,8 +125,9 @@ impl<'t> Reader<'t> {
                 return Err(error.label(first, "first declared here").into());
             }
             let id = reader.add_function(name);
-            for (position, group) in groups.into_iter().enumerate() {
-                match reader.inside(group).trim() {
+            let groups = groups.map_or("", |groups| reader.text(groups)).split_terminator(')');
+            for (position, group) in groups.enumerate() {
+                match group.split_once('(').map_or("", |(_, inside)| inside.trim()) {
                     "entrypoint" => reader.functions[id].is_entrypoint = true,
                     list if position == 0 => reader.functions[id].params = reader.params(list)?,
                     word => reader.functions[id].attributes.push(reader.globals.names.intern(word)),

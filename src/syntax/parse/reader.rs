@@ -38,6 +38,8 @@ pub struct Reader<'t> {
     pub(super) knows_dialect: bool,
     pub(super) function_ids: FxHashMap<&'t str, FuncId>,
     pub(super) global_variables: FxHashMap<&'t str, Var>,
+    /// The first local variable of each name, in any function so far.
+    pub(super) earlier_locals: FxHashMap<&'t str, Var>,
     pub(super) open_struct: Option<Type>,
     pub(super) calls: Vec<PendingCall<'t>>,
     pub(super) initializers: Vec<(Var, &'t str)>,
@@ -68,6 +70,7 @@ impl<'t> Reader<'t> {
             knows_dialect: false,
             function_ids: FxHashMap::default(),
             global_variables: FxHashMap::default(),
+            earlier_locals: FxHashMap::default(),
             open_struct: None,
             calls: Vec::new(),
             initializers: Vec::new(),

@@ -49,7 +49,9 @@ impl<'t> Reader<'t> {
                     )
                     .into());
             }
-            if let Some(first) = reader.find_variable(name).filter(|_| !name.is_empty()) {
+            // Globals are printed first, so one cannot share its name with an earlier local.
+            let local = reader.earlier_locals.get(name).copied().filter(|_| !is_local);
+            if let Some(first) = reader.find_variable(name).or(local).filter(|_| !name.is_empty()) {
                 let error = reader.error(name, format!("`{name}` is declared twice"));
                 return Err(error
                     .label(reader.globals.variables[first].span, "first declared here")
@@ -218,6 +220,7 @@ impl<'t> Reader<'t> {
         if self.globals.variables[var].mode == Modes::FUNCTION_TEMP {
             self.func.locals.push(var);
             self.body.variables.insert(name, var);
+            self.earlier_locals.entry(name).or_insert(var);
         } else {
             self.globals.declared.push(var);
             self.global_variables.insert(name, var);
