@@ -1,16 +1,16 @@
 //! The control-flow graph.
 
-use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use cranelift_entity::EntityRef;
 
 use crate::ir::{Block, Function, Node};
 
-#[derive(Clone, Default)]
-struct Edges {
+#[derive(Clone, Copy, Default)]
+struct Entry {
     number: u32,
     is_reachable: bool,
-    predecessors: SmallVec<[Block; 4]>,
-    successors: SmallVec<[Block; 2]>,
+    /// Ranges of [`Cfg::edges`].
+    predecessors: [u32; 2],
+    successors: [u32; 2],
 }
 
 /// Blocks in the order of the text, and the edges between them.
@@ -18,25 +18,48 @@ struct Edges {
 /// Only an edge to a loop's header goes backwards in this order.
 pub struct Cfg {
     order: Vec<Block>,
-    edges: SecondaryMap<Block, Edges>,
+    entries: Vec<Entry>,
+    /// Every block's successors, and then every block's predecessors.
+    edges: Vec<Block>,
 }
 
 impl Cfg {
     pub fn new(func: &Function) -> Self {
-        let order: Vec<Block> = func.blocks().chain([func.end_block()]).collect();
-        let mut edges = SecondaryMap::<Block, Edges>::new();
-        edges.resize(func.block_capacity());
-        edges[func.entry_block()].is_reachable = true;
+        let mut order = Vec::with_capacity(func.block_capacity());
+        order.extend(func.blocks().chain([func.end_block()]));
+        let mut entries = vec![Entry::default(); func.block_capacity()];
+        let mut edges = Vec::with_capacity(4 * order.len());
+        entries[func.entry_block().index()].is_reachable = true;
         for (number, &block) in (0..).zip(&order) {
-            let successors = func.successors(block);
-            let is_reachable = edges[block].is_reachable;
-            for &successor in &successors {
-                edges[successor].predecessors.push(block);
-                edges[successor].is_reachable |= is_reachable;
+            let (start, is_reachable) = (edges.len() as u32, entries[block.index()].is_reachable);
+            for &successor in &func.successors(block) {
+                edges.push(successor);
+                entries[successor.index()].predecessors[1] += 1;
+                entries[successor.index()].is_reachable |= is_reachable;
             }
-            (edges[block].number, edges[block].successors) = (number, successors);
+            let entry = &mut entries[block.index()];
+            (entry.number, entry.successors) = (number, [start, edges.len() as u32]);
         }
-        Self { order, edges }
+        // So far, the predecessors have only been counted.
+        let mut end = edges.len() as u32;
+        for block in &order {
+            end += std::mem::replace(&mut entries[block.index()].predecessors, [end, end])[1];
+        }
+        edges.resize(end as usize, func.end_block());
+        for &block in &order {
+            let [start, end] = entries[block.index()].successors;
+            for edge in start..end {
+                let filled = &mut entries[edges[edge as usize].index()].predecessors[1];
+                edges[*filled as usize] = block;
+                *filled += 1;
+            }
+        }
+        Self { order, entries, edges }
+    }
+
+    /// A block that was made later has no edges.
+    fn entry(&self, block: Block) -> Entry {
+        self.entries.get(block.index()).copied().unwrap_or_default()
     }
 
     /// Every block, with the end block last.
@@ -46,20 +69,22 @@ impl Cfg {
 
     /// The block's position in [`Self::blocks`], which is its label when it is printed.
     pub fn number(&self, block: Block) -> u32 {
-        self.edges[block].number
+        self.entry(block).number
     }
 
     /// In order, and whether they are reachable or not.
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        &self.edges[block].predecessors
+        let [start, end] = self.entry(block).predecessors;
+        &self.edges[start as usize..end as usize]
     }
 
     pub fn successors(&self, block: Block) -> &[Block] {
-        &self.edges[block].successors
+        let [start, end] = self.entry(block).successors;
+        &self.edges[start as usize..end as usize]
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.edges[block].is_reachable
+        self.entry(block).is_reachable
     }
 
     /// Whether `block` is inside the if or loop, at any depth.

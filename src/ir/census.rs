@@ -64,6 +64,13 @@ impl Function {
         insts.take(self.count(content))
     }
 
+    /// The instructions that `pick` accepts, in order, for a walk that edits them.
+    pub fn collect_insts(&self, pick: impl Fn(Inst) -> bool) -> Vec<Inst> {
+        let mut picked = Vec::with_capacity(self.census.iter().sum::<u32>() as usize);
+        picked.extend(self.all_insts().filter(|&inst| pick(inst)));
+        picked
+    }
+
     /// Changes an instruction's kind, and keeps the counts right.
     pub(super) fn replace_kind(&mut self, inst: Inst, kind: InstKind) -> InstKind {
         let data = &mut self.insts[inst];

@@ -97,7 +97,7 @@ impl Function {
         pick: impl Fn(InstKind) -> bool,
         mut rewrite: impl FnMut(&mut Builder, Inst) -> Rewrite,
     ) -> Progress {
-        let picked: Vec<Inst> = self.all_insts().filter(|&inst| pick(self.kind(inst))).collect();
+        let picked = self.collect_insts(|inst| pick(self.kind(inst)));
         let mut progress = Progress::Unchanged;
         for inst in picked {
             if self.is_placed(inst) {

@@ -10,8 +10,8 @@ pub const OPTIMIZE: &str = "
         repeat(
             lower-vars-to-ssa, remove-dead-variables, opt-copy-prop, opt-remove-phis,
             opt-constant-folding, opt-undef, opt-dce, opt-dead-cf, opt-loop, opt-cse:hoist,
-            opt-licm, opt-if, opt-deref, opt-copy-prop-vars, opt-peephole-select, opt-algebraic,
-            opt-shrink-vectors, opt-idiv-const, opt-loop-unroll
+            opt-deref, opt-copy-prop-vars, opt-algebraic, opt-dce, opt-licm, opt-if,
+            opt-peephole-select, opt-shrink-vectors, opt-idiv-const, opt-loop-unroll
         ),
         opt-dead-write-vars:unread-locals, opt-combine-stores, opt-barrier-modes,
         opt-redundant-barriers

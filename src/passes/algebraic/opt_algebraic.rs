@@ -53,8 +53,7 @@ fn run(shader: &mut Shader, cx: &mut Context) -> Result<Progress, Diagnostic> {
     let sets: SmallVec<[&RuleSet; 2]> = own.into_iter().chain(builtin).collect();
     let mut progress = Progress::Unchanged;
     for func in shader.functions.iter_mut() {
-        let mut pending: Vec<Inst> =
-            func.all_insts().filter(|&inst| func.as_alu(inst).is_some()).collect();
+        let mut pending: Vec<Inst> = func.collect_insts(|inst| func.as_alu(inst).is_some());
         pending.reverse();
         let mut simplifier = Simplifier {
             budget: pending.len() * REWRITES_PER_INSTRUCTION + SPARE_REWRITES,

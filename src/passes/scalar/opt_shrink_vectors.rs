@@ -28,7 +28,7 @@ fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
     if !func.all_insts().any(|inst| func.components(inst) > 1 && can_shrink(func, inst)) {
         return Progress::Unchanged;
     }
-    let insts: Vec<Inst> = func.all_insts().collect();
+    let insts = func.collect_insts(|_| true);
     let demanded = Demanded::new(func, &insts);
     let mut shrunk = 0;
     for inst in insts {
