@@ -175,6 +175,7 @@ impl Selector<'_> {
         let func = self.func;
         for block in func.top_blocks(region) {
             self.block = block;
+            self.program.blocks[self.current].insts.reserve(func.insts(block).count() + 4);
             for inst in func.insts(block) {
                 self.instruction(inst)?;
             }

@@ -85,6 +85,8 @@ impl From<Register> for Reg {
 
 /// A source of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A tag of a whole word makes a copy two aligned moves.
+#[repr(u64)]
 pub enum Operand {
     Reg(Reg),
     /// Bits, of which the instruction reads as many as it needs. Legalization finds an encoding.
