@@ -56,3 +56,11 @@ fn parts_come_out_in_order_however_they_are_scheduled() {
     let together = nirt(&["--split-input-file"], parts.join("// -----\n")).success();
     assert!(together == alone.join("// -----\n"));
 }
+
+#[test]
+fn help_is_short_and_has_examples() {
+    insta::assert_snapshot!(nirt(&["-h"], "").success());
+    let manual = nirt(&["man"], "").success();
+    assert!(manual.contains(".SH NIRT EQUIV") && manual.contains("\\-\\-verify\\-each"));
+    assert!(nirt(&["completions", "bash"], "").success().contains("opt-barrier-modes"));
+}

@@ -1,8 +1,8 @@
 //! A short, seeded run of each fuzz target. `NIRT_FUZZ_RUNS` and `NIRT_FUZZ_SEED` make others.
 
-#[path = "../../tools/fuzz/src/mutate.rs"]
+#[path = "../../tools/fuzz/mutate.rs"]
 mod mutate;
-#[path = "../../tools/fuzz/src/targets.rs"]
+#[path = "../../tools/fuzz/targets.rs"]
 mod targets;
 
 fn setting(name: &str, default: u64) -> u64 {

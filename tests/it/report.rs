@@ -50,10 +50,14 @@ fn the_page_works_in_chromium() {
     let mut command = Command::new(browser);
     command.args([
         "--headless",
-        "--no-sandbox",
+        "--no-first-run",
+        "--disable-component-update",
         "--disable-gpu",
         "--disable-background-networking",
     ]);
+    // Chromium refuses to start as root with its sandbox on.
+    // SAFETY: the call has no preconditions.
+    command.args((unsafe { libc::geteuid() } == 0).then_some("--no-sandbox"));
     command.arg(format!("--user-data-dir={}", folder.path().join("profile").display()));
     let dom = run(command.args(["--window-size=1200,800", "--dump-dom"]).arg(path), "").success();
     let seen = dom.split_once("<output>").and_then(|(_, rest)| rest.split_once("</output>"));

@@ -3,7 +3,6 @@
 //! They run commands in this process. No target runs a RUN line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use nirt::cli::{self, Exit, Io};
@@ -70,9 +69,7 @@ fn choices(text: &str) -> fastrand::Rng {
 }
 
 fn tests() -> Vec<String> {
-    let roots = ["test-corpus", "../../test-corpus"].map(PathBuf::from);
-    let root = roots.into_iter().find(|root| root.exists()).expect("the test corpus");
-    let paths = nirt::lit::discover(&[root]).unwrap();
+    let paths = nirt::lit::discover(&["test-corpus"]).unwrap();
     paths.iter().filter_map(|path| std::fs::read_to_string(path).ok()).collect()
 }
 
