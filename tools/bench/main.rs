@@ -15,7 +15,7 @@ use std::process::Command;
 use measure::{Cost, measure};
 use shapes::SHADERS;
 
-/// Generated shaders, by the `--size` that makes them.
+/// Generated shaders, by their `--size`. They have no jumps, which would leave most code dead.
 const SIZES: [(&str, usize); 3] = [("tiny", 10), ("typical", 1_000), ("huge", 50_000)];
 /// Ten times the input may cost this many times as much.
 const MAX_GROWTH: f64 = 13.0;
@@ -108,7 +108,7 @@ impl Bench {
         for (name, size) in SIZES {
             let text = self.save_output(
                 &format!("{name}.nir"),
-                &format!("gen --seed=1 --size={size} --case={name}.json"),
+                &format!("gen --without=jumps --size={size} --case={name}.json"),
             );
             let optimized = self.save_output(&format!("{name}.opt.nir"), &format!("-O {name}.nir"));
             self.save_output(&format!("{name}.s"), &format!("--emit=asm {name}.opt.nir"));

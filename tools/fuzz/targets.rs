@@ -111,7 +111,9 @@ fn run_passes(text: &str) {
     let mut rng = choices(text);
     let some: Vec<&str> = (0..4).filter_map(|_| rng.choice(&names).copied()).collect();
     for pipeline in ["-O".to_owned(), format!("--layout=std430 --pass={}", some.join(","))] {
-        if let (Exit::Success, printed) = nirt(&format!("{pipeline} --validate-each"), text) {
+        if let (Exit::Success, printed) =
+            nirt(&format!("{pipeline} --validate-each --explain"), text)
+        {
             assert!(
                 nirt("--emit=none", &printed).0 == Exit::Success,
                 "{pipeline} gives:\n{printed}"

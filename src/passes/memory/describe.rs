@@ -22,11 +22,18 @@ pub fn name_of(func: &Function, inst: Inst) -> &'static str {
     }
 }
 
+/// A journal can name an access that the pass has since removed, and which has no sources left.
+fn effects_of(func: &Function, inst: Inst) -> Effects {
+    func.is_placed(inst).then(|| Effects::of(func, inst)).flatten().unwrap_or_default()
+}
+
 impl Aliases<'_> {
     /// Such as "this trace_ray may write the payload".
     pub fn describe_write(&self, func: &Function, inst: Inst, path: Path) -> String {
-        let effects = Effects::of(func, inst).unwrap_or_default();
-        let verb = if effects.touches.is_empty() {
+        let effects = effects_of(func, inst);
+        let verb = if !func.is_placed(inst) {
+            "may write"
+        } else if effects.touches.is_empty() {
             "acquires"
         } else if effects.writes().is_empty() {
             "may find a change to"
@@ -38,8 +45,9 @@ impl Aliases<'_> {
 
     /// Such as "this barrier releases `tile`".
     pub fn describe_read(&self, func: &Function, inst: Inst, path: Path) -> String {
-        let effects = Effects::of(func, inst).unwrap_or_default();
+        let effects = effects_of(func, inst);
         let verb = match effects.touches.is_empty() {
+            _ if !func.is_placed(inst) => "may read",
             true if effects.may_exit => "may end the invocation and leave",
             true => "releases",
             false if effects.reads().is_empty() => "may write",
