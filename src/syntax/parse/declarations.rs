@@ -105,6 +105,10 @@ impl<'t> Reader<'t> {
                     }
                 }
             }
+            // Derefs name members, so they could not tell two namesakes apart.
+            if reader.globals.types.find_member(owner, name).is_some() {
+                return Err(reader.error(text, format!("two members are called `{name}`")).into());
+            }
             let ty = reader.parse_type(ty)?;
             reader.globals.types.add_member(owner, name, ty, layout);
             Ok(())
