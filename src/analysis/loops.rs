@@ -87,7 +87,7 @@ impl SimpleLoop {
 pub fn cost(func: &Function, inst: Inst) -> usize {
     match func.kind(inst) {
         InstKind::Const | InstKind::Undef | InstKind::Deref(_) => 0,
-        InstKind::Alu(alu) if alu.op == AluOp::Mov || alu.op.is_vec() => 0,
+        InstKind::Alu(alu) if alu.op.is_copy() => 0,
         _ => func.components(inst).max(1).into(),
     }
 }

@@ -132,7 +132,7 @@ impl Function {
 
     /// Whether it is a `mov` or a `vec`.
     pub fn is_copy(&self, inst: Inst) -> bool {
-        self.alu_op(inst).is_some_and(|op| op == AluOp::Mov || op.is_vec())
+        self.alu_op(inst).is_some_and(AluOp::is_copy)
     }
 
     pub fn is_phi(&self, inst: Inst) -> bool {

@@ -26,13 +26,13 @@ pub(super) type Census = [u32; Content::Other as usize + 1];
 
 impl Content {
     pub(super) fn of(kind: InstKind) -> Self {
-        use AluOp::{Idiv, Imod, Irem, Mov, Udiv, Umod};
+        use AluOp::{Idiv, Imod, Irem, Udiv, Umod};
         match kind {
             InstKind::Undef => Self::Undef,
             InstKind::Phi => Self::Phi,
             InstKind::Alu(alu) => match alu.op {
                 Udiv | Umod | Idiv | Irem | Imod => Self::Division,
-                op if op == Mov || op.is_vec() => Self::Copy,
+                op if op.is_copy() => Self::Copy,
                 _ => Self::Other,
             },
             InstKind::Call(_) => Self::Call,

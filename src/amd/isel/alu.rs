@@ -11,7 +11,7 @@ impl Selector<'_> {
     pub(super) fn alu(&mut self, value: Value, alu: Alu) -> Selected {
         let (func, mut words) = (self.func, Words::new());
         let (sources, bits) = (func.srcs(value), func.bits(value));
-        if alu.op == AluOp::Mov || alu.op.is_vec() {
+        if alu.op.is_copy() {
             sources.iter().for_each(|&source| words.extend(self.words(source)));
             self.define(value, &words);
             return Ok(());

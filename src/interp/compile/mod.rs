@@ -368,7 +368,7 @@ impl<'s> Compiler<'s> {
         for &src in srcs {
             sources.push(self.swizzled(src)?);
         }
-        if op == AluOp::Mov || op.is_vec() {
+        if op.is_copy() {
             return Ok(sources.into_iter().flatten().collect());
         }
         let bits = op.unsized_bits(srcs.iter().map(|src| func.bits(src.value)), func.bits(inst));

@@ -99,6 +99,11 @@ impl AluOp {
         matches!(self, Self::Vec2 | Self::Vec3 | Self::Vec4 | Self::Vec5 | Self::Vec8 | Self::Vec16)
     }
 
+    /// Whether this is `mov` or a `vec`, which only move components.
+    pub fn is_copy(self) -> bool {
+        self == Self::Mov || self.is_vec()
+    }
+
     /// Whether the result depends on the neighbouring invocations of a quad.
     pub fn is_derivative(self) -> bool {
         use AluOp::{Fddx, FddxCoarse, FddxFine, Fddy, FddyCoarse, FddyFine};

@@ -109,7 +109,7 @@ impl Usage {
                 if is_select && let Some(condition) = sources.next() {
                     self.mark(condition, BaseType::Bool);
                 }
-                if is_select || alu.op == AluOp::Mov || alu.op.is_vec() {
+                if is_select || alu.op.is_copy() {
                     return sources.for_each(|source| self.join(func, source, inst));
                 }
                 let info = alu.op.info();
