@@ -1,1 +1,1 @@
-autocmd BufRead,BufNewFile *.nir setfiletype nir | setlocal commentstring=//\ %s
+autocmd BufRead,BufNewFile *.nir setfiletype nir

@@ -8,21 +8,25 @@ syntax match nirSize /^\s*\(\(div\|con\)\s\+\)\=\(vec\d\+\s\+\d\+\|\d\+\(x\d\+\)
 syntax match nirValue /%\w\+\|\<ssa_\w\+\|\<r\d\+\>/
 syntax match nirLabel /\<\(b\|block_\)\d\+\>/
 syntax match nirKey /\<\h\w*\ze=/
-syntax match nirHeader /^\h[-a-z0-9_ .]*\ze:\s/
-syntax match nirOperation /\(\s=\s\+\)\@8<=\h\w*!\=/
+syntax match nirHeader /^\l[-a-z0-9_ .]*\ze:\s/
+syntax match nirOperation /\(\s=\s\+\((\w\+)\)\=\)\@20<=\l\w*!\=/
 syntax match nirOperation /@\h\w*\|\<intrinsic\s\+\w\+/
 syntax match nirConstant /\<[A-Z][A-Z0-9_]\{2,}\>/
-syntax keyword nirConstant true false null
+syntax keyword nirConstant true false null inf nan
 syntax keyword nirControl if else loop break continue return halt call
 syntax keyword nirDeclaration block decl_var decl_function decl_reg impl struct preamble
 syntax keyword nirMode shader_in shader_out shader_temp function_temp uniform ubo ssbo shared global
 syntax keyword nirMode push_const image system constant task_payload shader_call_data ray_hit_attrib
 
-syntax match nirDirective contained /\<\(RUN\|REQUIRES\|UNSUPPORTED\|XFAIL\|\(RE\)\=DEFINE\):/
-syntax match nirDirective contained /\<[A-Z][A-Z0-9_-]*\({LITERAL}\)\=:\|\<expected-\(error\|warning\|remark\)\>/
+" Any word in capitals may be a prefix, so only the one that opens a comment counts.
+syntax match nirDirective contained /\([/;#]\s\=\)\@2<=\(\u[A-Z0-9_-]*\({LITERAL}\)\=:\|\(GIVEN\|EXPECT\)\>\)/
+syntax match nirDirective contained /\<expected-\(error\|warning\|remark\)\>/
 syntax region nirPattern contained oneline start=/{{/ end=/}}/
 syntax region nirPattern contained oneline start=/\[\[/ end=/\]\]\]\@!/
-syntax match nirComment /\(\/\/\|^\s*[;#]\).*/ contains=nirDirective,nirPattern
+" Names such as `f(u1;` and `#0` start no comment.
+syntax match nirComment /\(\/\/\|\S\@1<!\(;\|#\d\@!\)\).*/ contains=nirDirective,nirPattern
+" The brace after a hint is code.
+syntax match nirComment /\/\/\s*\(\(don't \)\=\(unroll\|flatten\)\|divergent always taken\)\ze\s*{\s*$/
 syntax region nirComment start=/\/\*/ end=/\*\//
 
 highlight default link nirComment Comment
