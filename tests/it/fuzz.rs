@@ -10,7 +10,7 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn fuzz(name: &str) {
-    let target = targets::TARGETS.iter().find(|target| target.name == name).unwrap();
+    let target = targets::find(name);
     let seeds = (target.seeds)();
     let mut rng = fastrand::Rng::with_seed(setting("NIRT_FUZZ_SEED", 0));
     let mut failures = Vec::new();

@@ -13,7 +13,7 @@ pub struct Target {
     pub run: fn(&str),
 }
 
-pub const TARGETS: &[Target] = &[
+const TARGETS: &[Target] = &[
     Target { name: "nir", seeds: shaders, run: read_and_print },
     Target { name: "passes", seeds: shaders, run: run_passes },
     Target { name: "interpreter", seeds: shaders, run: interpret },
@@ -24,6 +24,12 @@ pub const TARGETS: &[Target] = &[
     Target { name: "check", seeds: tests, run: check },
     Target { name: "run-line", seeds: tests, run: read_run_lines },
 ];
+
+pub fn find(name: &str) -> &'static Target {
+    let names: Vec<&str> = TARGETS.iter().map(|target| target.name).collect();
+    let found = TARGETS.iter().find(|target| target.name == name);
+    found.unwrap_or_else(|| panic!("the targets are {}", names.join(", ")))
+}
 
 /// How messages about a fault of our own start.
 const OUR_BUGS: [&str; 3] = ["error: after pass ", "note: a pass broke", "error: internal"];
@@ -152,6 +158,11 @@ fn assembly() -> Vec<String> {
     let mut programs = targets
         .map(|target| nirt(&format!("-O --emit=asm --target={target}"), &KERNEL.0).1)
         .to_vec();
+    let stages = generated("--count=24 --size=10 --stage=any");
+    for (shader, target) in stages.iter().zip(targets.iter().flat_map(|it| [it; 6]).cycle()) {
+        programs.push(nirt(&format!("-O --emit=asm --target={target}"), shader).1);
+    }
+    programs.retain(|program| !program.is_empty());
     for test in tests() {
         let parts = test.split("//--- ").filter_map(|part| Some(&part[part.find("; target:")?..]));
         programs.extend(parts.map(str::to_owned));
