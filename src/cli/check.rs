@@ -162,19 +162,15 @@ impl Arguments {
         let path =
             path.ok_or_else(|| Failure::usage(Diagnostic::error("no check file is given")))?;
         let file = read(path, &options, io)?;
-        let lenient = Options { lenient: true, ..self.options() };
-        // Likely typos spoil a success. A check that fails anyway is still run and explained.
-        let (checks, success) = match Checks::parse(&file, &options) {
-            Ok(checks) => (checks, Exit::Success),
+        let checks = match Checks::parse_past_typos(&file, &options) {
+            Ok(checks) => checks,
             Err(refusal) => {
                 io.report_all(file.source(), &refusal.diagnostics);
-                match Checks::parse(&file, &lenient) {
-                    Ok(checks) => (checks, Exit::Usage),
-                    Err(_) if refusal.fails_check => return Ok(Exit::Failure),
-                    Err(_) => return Ok(Exit::Usage),
-                }
+                return Ok(if refusal.fails_check { Exit::Failure } else { Exit::Usage });
             }
         };
+        // Likely typos spoil a success. A check that fails anyway is still run and explained.
+        checks.typos.iter().for_each(|typo| io.report(file.source(), typo));
         let input = read(&self.input_file, &options, io)?;
         if input.is_empty() && !self.allow_empty {
             let empty = Diagnostic::error(format!("the input {} is empty", input.source().name));
@@ -184,7 +180,8 @@ impl Arguments {
         self.explain(&report, io);
         Ok(match (report.gave_up(), report.passed()) {
             (true, _) => Exit::Usage,
-            (_, true) => success,
+            (_, true) if checks.typos.is_empty() => Exit::Success,
+            (_, true) => Exit::Usage,
             (_, false) => Exit::Failure,
         })
     }

@@ -9,7 +9,7 @@ use super::pattern::{Pattern, Patterns, Piece};
 use super::regex::Assertion;
 use super::text::{Text, eat, lossy, skip_blanks, split_once, trim_end};
 use super::variables::{Values, take_name};
-use crate::diag::one_of;
+use crate::diag::{Diagnostic, one_of};
 
 const MAX_REPORTED_TYPOS: usize = 20;
 
@@ -31,10 +31,22 @@ pub struct Checks<'a> {
     pub(super) directives: Vec<Directive<'a>>,
     pub(super) implicit_nots: Vec<Directive<'a>>,
     pub(super) initial_values: Values<'a>,
+    /// Mistakes that LLVM passes over.
+    pub typos: Vec<Diagnostic>,
 }
 
 impl<'a> Checks<'a> {
+    /// Likely typos are refused too, unless the options are lenient.
     pub fn parse(file: &'a Text, options: &'a Options) -> Result<Self, Refusal> {
+        let checks = Self::parse_past_typos(file, options)?;
+        if checks.typos.is_empty() {
+            return Ok(checks);
+        }
+        Err(Refusal { diagnostics: checks.typos, fails_check: false })
+    }
+
+    /// Refuses only what LLVM refuses, and leaves the rest in [`Self::typos`].
+    pub fn parse_past_typos(file: &'a Text, options: &'a Options) -> Result<Self, Refusal> {
         let mut checks = Self {
             file,
             options,
@@ -42,17 +54,21 @@ impl<'a> Checks<'a> {
             directives: Vec::new(),
             implicit_nots: Vec::new(),
             initial_values: Values::default(),
+            typos: Vec::new(),
         };
-        let mut mistakes = Vec::new();
-        if let Err(mistake) = checks.read(&mut mistakes) {
-            mistakes.push(*mistake);
-        }
-        let Some(last) = mistakes.last() else { return Ok(checks) };
-        let diagnostics = mistakes.iter().map(|mistake| mistake.diagnostic(file)).collect();
-        Err(Refusal { diagnostics, fails_check: last.fails_check })
+        let Err(mistake) = checks.read() else { return Ok(checks) };
+        let mut diagnostics = checks.typos;
+        diagnostics.push(mistake.diagnostic(file));
+        Err(Refusal { diagnostics, fails_check: mistake.fails_check })
     }
 
-    fn read(&mut self, typos: &mut Vec<Mistake<'a>>) -> Parsed<'a> {
+    fn note_typo(&mut self, typo: &Mistake) {
+        if !self.options.lenient {
+            self.typos.push(typo.diagnostic(self.file));
+        }
+    }
+
+    fn read(&mut self) -> Parsed<'a> {
         let options = self.options;
         let scanner = Scanner::new(options)?;
         options.defines.iter().try_for_each(|define| self.define(define.as_bytes()))?;
@@ -77,7 +93,7 @@ impl<'a> Checks<'a> {
                 }
             }
         }
-        typos.extend(finder.into_typos().take(MAX_REPORTED_TYPOS));
+        finder.into_typos().take(MAX_REPORTED_TYPOS).for_each(|typo| self.note_typo(&typo));
         let excused = (options.allow_unused_prefixes && !self.directives.is_empty())
             || (options.prefixes.is_empty() && !options.implicit_check_not.is_empty());
         if excused || unused.iter().all(Option::is_none) {
@@ -118,11 +134,12 @@ impl<'a> Checks<'a> {
         };
         let pattern = start..self.patterns.pieces.len();
         if let Err(mut mistake) = parsed {
-            if !self.options.lenient || mistake.fails_check {
-                mistake.message = format!("malformed `--implicit-check-not`: {}", mistake.message);
-                mistake.at = text;
+            mistake.message = format!("malformed `--implicit-check-not`: {}", mistake.message);
+            mistake.at = text;
+            if mistake.fails_check {
                 return Err(mistake);
             }
+            self.note_typo(&mistake);
             // LLVM goes on with what came before the mistake, if that is a whole regex.
             if matches!(self.patterns.pieces[pattern.clone()], [] | [.., Piece::Open]) {
                 return Ok(());
@@ -146,7 +163,7 @@ impl<'a> Checks<'a> {
     ) -> Parsed<'a> {
         let Written { kind, name, literal, .. } = written;
         let refuse = |problem: &str| Mistake::new(name, format!("`{}` {problem}", lossy(name)));
-        let text = self.pattern_text(written, prefix)?;
+        let text = self.pattern_text(written, prefix);
         match (kind == Kind::Empty, text.is_empty()) {
             (true, false) => return Err(refuse("takes no pattern")),
             (false, true) => return Err(refuse("has an empty pattern")),
@@ -167,14 +184,14 @@ impl<'a> Checks<'a> {
         Ok(())
     }
 
-    fn pattern_text(&self, written: Written<'a>, prefix: &str) -> Parsed<'a, &'a [u8]> {
+    fn pattern_text(&mut self, written: Written<'a>, prefix: &str) -> &'a [u8] {
         let Written { name, mut text, .. } = written;
         let ends_file = text.is_empty() && text.as_ptr() == self.file.bytes.as_ptr_range().end;
         if ends_file {
-            if !self.options.lenient {
-                return Err(Mistake::new(name, "the file ends right after this directive")
-                    .help("end the line, or LLVM's FileCheck takes the suffix for the pattern"));
-            }
+            self.note_typo(
+                &Mistake::new(name, "the file ends right after this directive")
+                    .help("end the line, or LLVM's FileCheck takes the suffix for the pattern"),
+            );
             let suffix_and_colon = name.len() - prefix.len();
             text = &self.file.bytes[self.file.bytes.len() - suffix_and_colon..];
         }
@@ -182,7 +199,7 @@ impl<'a> Checks<'a> {
             text = trim_end(text);
             skip_blanks(&mut text);
         }
-        Ok(text)
+        text
     }
 
     fn add_pieces(&mut self, kind: Kind, literal: bool, text: &'a [u8], line: u32) -> Parsed<'a> {

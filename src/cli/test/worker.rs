@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{Program, bless};
 use crate::cli::{Exit, Io, check};
 use crate::diag::{Diagnostic, Source};
-use crate::filecheck::{Checks, Options, Text, named_prefixes, orphan_directives};
+use crate::filecheck::{Checks, Text, named_prefixes, orphan_directives};
 use crate::lit::{self, Bless, Job, Streams, TestResult, Tools};
 
 pub fn run_job(job: &Job, program: Program) -> TestResult {
@@ -37,11 +37,9 @@ pub fn check_of(args: &[OsString], test: &Path) -> Option<check::Arguments> {
 
 /// The likely typos in `test`, which LLVM's FileCheck would have passed over.
 fn typos(args: &[OsString], test: &Path) -> Option<Diagnostic> {
-    let strict = check_of(args, test)?.options();
-    let lenient = Options { lenient: true, ..strict.clone() };
-    let file = Text::new(test.display().to_string(), std::fs::read(test).ok()?, &strict);
-    Checks::parse(&file, &lenient).ok()?;
-    let typo = Checks::parse(&file, &strict).err()?.diagnostics.into_iter().next()?;
+    let options = check_of(args, test)?.options();
+    let file = Text::new(test.display().to_string(), std::fs::read(test).ok()?, &options);
+    let typo = Checks::parse_past_typos(&file, &options).ok()?.typos.into_iter().next()?;
     let line = typo.span().map(|span| file.source().line_number(span.range().start));
     let place = line.map_or_else(String::new, |line| format!(" on line {line}"));
     let error =
