@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Buffer, Data, Resource};
+use super::{Buffer, Data, Resource, WORDS_PER_ROW};
 use crate::diag::plural;
 use crate::num::{float_to_f64, sign_extend};
 use crate::ops::Stage;
 
-const WORDS_PER_ROW: usize = 8;
+const WORDS_PER_LINE: usize = 8;
 
 /// What a run left behind. `Display` prints it for reading.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -57,7 +57,7 @@ impl Report {
     fn write_data(&self, out: &mut fmt::Formatter, runs: &[Data], indent: &str) -> fmt::Result {
         let name = &runs[0].name;
         let is_output = matches!(name, Resource::Output(_));
-        let width = if is_output { super::WORDS_PER_ROW } else { WORDS_PER_ROW as u64 };
+        let width = if is_output { WORDS_PER_ROW } else { WORDS_PER_LINE as u64 };
         let words: Vec<(u64, u32)> = runs.iter().flat_map(Data::indexed).collect();
         let show = notation(&words.iter().map(|&(_, word)| word).collect::<Vec<_>>());
         write!(out, "{indent}{}:", name.describe(self.stage))?;
@@ -114,11 +114,11 @@ impl fmt::Display for Buffer {
         let cells: Vec<String> = self.words.iter().map(|&word| show(word)).collect();
         let width = cells.iter().map(String::len).max().unwrap_or(0);
         let index_width = self.words.len().to_string().len();
-        let rows: Vec<&[String]> = cells.chunks(WORDS_PER_ROW).collect();
+        let rows: Vec<&[String]> = cells.chunks(WORDS_PER_LINE).collect();
         let repeats = |row: usize| row > 0 && row + 1 < rows.len() && rows[row] == rows[row - 1];
         for (number, row) in rows.iter().enumerate() {
             if !repeats(number) {
-                write!(out, "  {:index_width$}:", number * WORDS_PER_ROW)?;
+                write!(out, "  {:index_width$}:", number * WORDS_PER_LINE)?;
                 row.iter().try_for_each(|cell| write!(out, " {cell:>width$}"))?;
                 writeln!(out)?;
             } else if !repeats(number - 1) {

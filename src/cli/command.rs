@@ -76,6 +76,10 @@ pub fn join(words: impl IntoIterator<Item = String>) -> String {
 
 /// A regular expression in which `^` and `$` match at each line.
 pub fn parse_pattern(text: &str) -> Result<Regex, String> {
-    let built = Regex::builder().syntax(syntax::Config::new().multi_line(true)).build(text);
+    parse_regex(text, syntax::Config::new().multi_line(true))
+}
+
+pub fn parse_regex(text: &str, config: syntax::Config) -> Result<Regex, String> {
+    let built = Regex::builder().syntax(config).build(text);
     built.map_err(|error| error.syntax_error().map_or(error.to_string(), ToString::to_string))
 }

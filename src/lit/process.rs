@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Write};
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
@@ -124,12 +125,7 @@ pub fn run(mut command: Command, plumbing: &mut Plumbing) -> io::Result<Status> 
     Ok(status.code().map_or(Status::Crashed, Status::Exited))
 }
 
-#[cfg(unix)]
-type Handle = std::os::fd::OwnedFd;
-#[cfg(windows)]
-type Handle = std::os::windows::io::OwnedHandle;
-
-fn connect(sink: &Sink) -> io::Result<(Handle, Option<PipeReader>)> {
+fn connect(sink: &Sink) -> io::Result<(OwnedFd, Option<PipeReader>)> {
     match sink {
         Sink::File(file) => Ok((file.try_clone()?.into(), None)),
         Sink::Pipe(_) => io::pipe().map(|(reader, writer)| (writer.into(), Some(reader))),

@@ -67,7 +67,7 @@ impl Table {
         for key in ["%{fs-src-root}", "%{fs-tmp-root}", "%{fs-sep}"] {
             add(key, std::path::MAIN_SEPARATOR_STR);
         }
-        add("%{pathsep}", if cfg!(windows) { ";" } else { ":" });
+        add("%{pathsep}", ":");
         for (name, value) in &job.settings.parameters {
             add(&format!("%{{{name}}}"), value);
         }

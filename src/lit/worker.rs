@@ -8,6 +8,7 @@
 //! Each end reads its pipe itself, as a small test costs less than waking a thread or two.
 
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,7 +23,6 @@ static IS_BUSY: AtomicBool = AtomicBool::new(false);
 
 /// Answers the jobs on standard input until it closes.
 pub fn serve(mut run: impl FnMut(&Job) -> TestResult) -> io::Result<()> {
-    #[cfg(unix)]
     std::thread::spawn(end_with_the_runner);
     // The lock on standard input is held only while waiting for a job.
     let mut line = String::new();
@@ -35,7 +35,6 @@ pub fn serve(mut run: impl FnMut(&Job) -> TestResult) -> io::Result<()> {
     Ok(())
 }
 
-#[cfg(unix)]
 fn end_with_the_runner() {
     let mut input = libc::pollfd { fd: libc::STDIN_FILENO, events: libc::POLLHUP, revents: 0 };
     // SAFETY: `input` is one valid entry, which outlives the call.
@@ -49,7 +48,6 @@ fn end_with_the_runner() {
 
 /// Kills a process that leads its own group, and the commands that it started.
 pub(crate) fn kill_group(leader: u32) {
-    #[cfg(unix)]
     // SAFETY: `kill` touches no memory of ours.
     unsafe {
         libc::kill(-leader.cast_signed(), libc::SIGKILL);
@@ -69,9 +67,8 @@ impl Worker {
             .args(["test", "--worker"])
             .stdin(Stdio::piped())
             .stdout(writer.try_clone()?)
-            .stderr(writer);
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            .stderr(writer)
+            .process_group(0);
         Ok(Self { process: command.spawn()?, output: BufReader::new(reader) })
     }
 

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
+use super::command::{join, parse_regex};
 use super::{Exit, Failure, Io, Outcome};
 use crate::diag::Diagnostic;
 use crate::lit::{self, Bless, Runner, Settings, TestResult};
@@ -95,11 +96,7 @@ pub struct Arguments {
 }
 
 fn parse_filter(pattern: &str) -> Result<Regex, String> {
-    let regex =
-        Regex::builder().syntax(syntax::Config::new().case_insensitive(true)).build(pattern);
-    regex.map_err(|error| {
-        error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string)
-    })
+    parse_regex(pattern, syntax::Config::new().case_insensitive(true))
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
@@ -226,6 +223,6 @@ impl Arguments {
             [(self.lenient, "--lenient"), (self.bless, "--bless"), (self.force, "--force")];
         words.extend(switches.iter().filter(|(is_on, _)| *is_on).map(|&(_, flag)| flag.to_owned()));
         words.push(format!("{}{test}", if test.starts_with('-') { "./" } else { "" }));
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+        join(words)
     }
 }
