@@ -40,6 +40,11 @@ impl Resource {
         Self::Named(name.as_ref().into())
     }
 
+    /// Where a case gives the system value that NIR reads with `load_` and `name`.
+    pub fn system(name: &str) -> Self {
+        Self::named(format!("system {name}"))
+    }
+
     /// Its name, with a location spelled as `stage` has it.
     pub fn describe(&self, stage: Stage) -> String {
         let (mut text, mode, location) = match *self {

@@ -6,7 +6,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::generator::{Generator, Hint, mix_text};
+use super::generator::{Generator, Hint, Usage, mix_text};
 use crate::case::{Buffer, Case, Data, Resource};
 
 /// The longest buffer that is written to a case whole, gaps included.
@@ -107,6 +107,12 @@ impl Inputs {
         }
         let make = || self.generator.as_ref().map_or(0, |it| it.word(contents.salt, index, hint));
         *contents.sparse.entry(index).or_insert_with(make)
+    }
+
+    /// [`Self::word`] of a memory of 32-bit values that may not have been named yet.
+    pub fn word_of(&mut self, resource: &Resource, index: u64, usage: Usage) -> u32 {
+        let id = self.id(resource);
+        self.word(id, index, Hint::new(usage, 32))
     }
 
     /// [`Self::known_word`] of a memory that may never have been named.

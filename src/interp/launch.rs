@@ -8,7 +8,7 @@ use crate::ops::Stage;
 
 const DEFAULT_SUBGROUP_SIZE: u32 = 32;
 /// For a stage that does not say: one quad of fragments, or a few vertices.
-const DEFAULT_INVOCATIONS: u32 = 4;
+pub const DEFAULT_INVOCATIONS: u32 = 4;
 const MAX_WORKGROUP_SIZE: u64 = 1 << 14;
 const MAX_INVOCATIONS: u64 = 1 << 30;
 

@@ -132,6 +132,10 @@ pub(super) const MADE_UP_RANGES: u32 = 1 << 14;
 pub const ROWS_PER_WORKGROUP: u64 = 1024;
 /// The row of a fragment's output for the second source of blending, from its first.
 pub const DUAL_SOURCE_ROW: u64 = 1 << 20;
+/// From the row of one view, or of one vertex of a fragment's primitive, to that of the next.
+pub const VIEW_ROWS: u64 = 2 * DUAL_SOURCE_ROW;
+/// How much an input changes from one pixel to the next, across and down, under an offset.
+pub const PIXEL_SLOPES: [f64; 2] = [0.25, 0.5];
 
 /// The memory that an address counts in.
 #[derive(Clone, Debug)]

@@ -1,9 +1,8 @@
 //! Chooses launches, and makes generated inputs into ones that hardware can deliver.
 
-use crate::amd::emu::{VERTEX_ROWS, system};
 use crate::amd::isa::{Fact, Header, TessMode, Varying, VaryingFlags};
 use crate::case::{Case, Resource, WORDS_PER_ROW};
-use crate::interp::{Hint, Inputs, Program, Usage};
+use crate::interp::{Inputs, PIXEL_SLOPES, Program, Usage, VIEW_ROWS};
 use crate::num::{float_from_f64, float_to_f64};
 use crate::ops::{Stage, slot};
 
@@ -11,8 +10,6 @@ use crate::ops::{Stage, slot};
 const INVOCATIONS: [u32; 3] = [150, 4, 70];
 const ITEMS: [u32; 4] = [3, 1, 45, 2];
 const PATCH_VERTICES: [u32; 2] = [32, 4];
-/// How an input changes from one pixel to the next under the interpreter's offsets.
-const SLOPES: [f64; 2] = [0.25, 0.5];
 
 /// Where lanes see each other, a wave holds only what the interpreter puts in one subgroup.
 pub(super) fn choose_case(
@@ -25,9 +22,9 @@ pub(super) fn choose_case(
     let pick = |choices: &[u32]| choices[(seed % choices.len() as u64) as usize];
     let linkage = &header.linkage;
     if linkage.has(Stage::TessCtrl) || linkage.has(Stage::TessEval) {
-        inputs.set(&system("patch_vertices_in"), 0, pick(&PATCH_VERTICES));
+        inputs.set(&Resource::system("patch_vertices_in"), 0, pick(&PATCH_VERTICES));
         inputs.set(
-            &system("tess_mode"),
+            &Resource::system("tess_mode"),
             0,
             linkage.fact(Fact::TessMode).unwrap_or(pick(&[1, 2, 3])),
         );
@@ -54,15 +51,10 @@ pub(super) fn vertices_in(header: &Header, stage: Stage, inputs: &mut Inputs) ->
     match stage {
         Stage::Geometry => header.linkage.fact(Fact::VerticesIn),
         Stage::TessCtrl | Stage::TessEval => {
-            Some(word(inputs, &system("patch_vertices_in"), 0, Usage::INDEX))
+            Some(inputs.word_of(&Resource::system("patch_vertices_in"), 0, Usage::INDEX))
         }
         _ => None,
     }
-}
-
-fn word(inputs: &mut Inputs, resource: &Resource, index: u64, usage: Usage) -> u32 {
-    let id = inputs.id(resource);
-    inputs.word(id, index, Hint::new(usage, 32))
 }
 
 fn update(
@@ -72,7 +64,7 @@ fn update(
     usage: Usage,
     change: impl FnOnce(u32) -> u32,
 ) -> u32 {
-    let new = change(word(inputs, resource, index, usage));
+    let new = change(inputs.word_of(resource, index, usage));
     inputs.set(resource, index, new);
     new
 }
@@ -113,8 +105,10 @@ pub(super) fn fit_to_hardware(
 }
 
 fn fit_tess_coord(inputs: &mut Inputs, row: u64) {
-    let (coordinates, mode) =
-        (system("tess_coord"), word(inputs, &system("tess_mode"), 0, Usage::INDEX));
+    let (coordinates, mode) = (
+        Resource::system("tess_coord"),
+        inputs.word_of(&Resource::system("tess_mode"), 0, Usage::INDEX),
+    );
     let [u, v] = [0, 1].map(|axis| {
         f32::from_bits(update(inputs, &coordinates, 3 * row + axis, Usage::FLOAT, |it| {
             single(coarse(it, 32, 1.0).abs())
@@ -135,10 +129,10 @@ fn fit_fragment(inputs: &mut Inputs, row: u64) {
         if it != 0 { u32::MAX } else { 0 }
     });
     update(inputs, &Resource::Input(slot::LAYER), first, Usage::INDEX, |it| it % 2048);
-    let sample = update(inputs, &system("sample_id"), row, Usage::INDEX, |it| it % 16);
-    inputs.set(&system("sample_mask_in"), row, 1 << sample);
+    let sample = update(inputs, &Resource::system("sample_id"), row, Usage::INDEX, |it| it % 16);
+    inputs.set(&Resource::system("sample_mask_in"), row, 1 << sample);
     for name in ["sample_pos", "sample_pos_or_center"] {
-        (0..2).for_each(|axis| inputs.set(&system(name), 2 * row + axis, single(0.5)));
+        (0..2).for_each(|axis| inputs.set(&Resource::system(name), 2 * row + axis, single(0.5)));
     }
 }
 
@@ -148,8 +142,8 @@ fn fit_attribute(inputs: &mut Inputs, varying: &Varying, first: u64, has_offsets
     let at = |row: u64| first + row * WORDS_PER_ROW;
     if varying.flags.intersects(VaryingFlags::FLAT | VaryingFlags::EXPLICIT) {
         let vertices = if varying.flags.contains(VaryingFlags::EXPLICIT) { 3 } else { 1 };
-        for start in (0..vertices).map(|vertex| vertex * VERTEX_ROWS) {
-            let shared = word(inputs, &resource, at(start), Usage::FLOAT);
+        for start in (0..vertices).map(|vertex| vertex * VIEW_ROWS) {
+            let shared = inputs.word_of(&resource, at(start), Usage::FLOAT);
             (1..4).for_each(|pixel| inputs.set(&resource, at(start + pixel), shared));
         }
         return;
@@ -160,8 +154,8 @@ fn fit_attribute(inputs: &mut Inputs, varying: &Varying, first: u64, has_offsets
         (32, Usage::FLOAT)
     };
     let [corner, right, below] =
-        [0, 1, 2].map(|pixel| coarse(word(inputs, &resource, at(pixel), usage), bits, 16.0));
-    let [across, down] = if has_offsets { SLOPES } else { [right - corner, below - corner] };
+        [0, 1, 2].map(|pixel| coarse(inputs.word_of(&resource, at(pixel), usage), bits, 16.0));
+    let [across, down] = if has_offsets { PIXEL_SLOPES } else { [right - corner, below - corner] };
     for (pixel, number) in
         (0..).zip([corner, corner + across, corner + down, corner + across + down])
     {

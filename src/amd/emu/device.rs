@@ -11,7 +11,7 @@ use crate::amd::isa::{
 use crate::case::{Buffer, Case, Data, Report, Resource, WORDS_PER_ROW};
 use crate::diag::Diagnostic;
 use crate::interp::texture::binding_handle;
-use crate::interp::{Hint, Inputs, Usage};
+use crate::interp::{Inputs, Usage};
 use crate::num::{float_from_f64, float_to_f64};
 
 const BUFFERS: u64 = 0x4000 << 32;
@@ -180,13 +180,12 @@ impl<'a> Device<'a> {
 
     /// One word of the case, which is made up to suit `usage` if the case lacks it.
     pub fn given(&mut self, resource: &Resource, index: u64, usage: Usage) -> u32 {
-        let id = self.memory.inputs.id(resource);
-        self.memory.inputs.word(id, index, Hint::new(usage, 32))
+        self.memory.inputs.word_of(resource, index, usage)
     }
 
     /// One word of the system value that NIR reads with `load_` and `name`.
     pub fn system_value(&mut self, name: &str, index: u64, usage: Usage) -> u32 {
-        self.given(&system(name), index, usage)
+        self.given(&Resource::system(name), index, usage)
     }
 
     /// One component of an input, as it travels between stages.
@@ -254,11 +253,6 @@ impl<'a> Device<'a> {
         report.data.sort_by(|a, b| (&a.name, a.start).cmp(&(&b.name, b.start)));
         Report { executed_instructions: Some(self.executed_instructions), ..report }
     }
-}
-
-/// The memory in which a case gives the system value that NIR reads with `load_` and `name`.
-pub fn system(name: &str) -> Resource {
-    Resource::named(format!("system {name}"))
 }
 
 fn buffer_address(index: usize) -> u64 {

@@ -29,8 +29,6 @@ use crate::amd::isa::{HardwareStage, Program};
 use crate::case::{Case, Report};
 use crate::diag::Diagnostic;
 use crate::interp::Inputs;
-pub use device::system;
-pub use draw::VERTEX_ROWS;
 
 /// Launches `program` as its header says, on the inputs of `case`.
 pub fn run(program: &Program, case: &Case) -> Result<Report, Diagnostic> {

@@ -6,24 +6,15 @@ use super::export::Port;
 use super::hazards::Hazards;
 use super::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amd::isa::{Machine, Operand, Register, Registers, Type, Value};
+pub(super) use crate::interp::lanes as each_lane;
 use crate::num::{self, Rounding, mask};
-
-pub(super) const MAX_LANES: usize = 64;
+pub(super) use crate::ops::MAX_LANES;
 
 /// What registers and memory hold until they are written: unlikely to pass for a right result.
 pub(super) const JUNK: u32 = 0xdead_beef;
 
 /// A value for each lane.
 pub(super) type Lanes<T> = [T; MAX_LANES];
-
-/// The numbers of the set bits, from the lowest.
-pub(super) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize);
-        lanes &= lanes.wrapping_sub(1);
-        lane
-    })
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {

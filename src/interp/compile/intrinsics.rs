@@ -61,9 +61,8 @@ impl Compiler<'_> {
             Op::GetSsboSize | Op::GetUboSize => self.size_query(inst).map(one),
             Op::LoadUniform => self.uniform(inst),
             Op::IsHelperInvocation => {
-                let result = self.slot();
-                self.push(Step::IsHelper(result));
-                Ok(self.boolean(inst, result))
+                let is_helper = self.is_helper();
+                Ok(self.boolean(inst, is_helper))
             }
             Op::Discard
             | Op::Demote

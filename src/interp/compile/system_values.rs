@@ -73,9 +73,7 @@ impl Compiler<'_> {
         for (number, (leaf, shape, _)) in leaves.iter().enumerate() {
             let values = match meaning {
                 Some(SystemValue::Load(Op::LoadHelperInvocation)) if is_volatile => {
-                    let result = self.slot();
-                    self.push(Step::IsHelper(result));
-                    Slots::from_slice(&[result])
+                    Slots::from_slice(&[self.is_helper()])
                 }
                 Some(SystemValue::Load(op @ Op::LoadMeshViewIndices)) => {
                     let index = self.constant(number as u64);
@@ -117,6 +115,13 @@ impl Compiler<'_> {
             scalars.extend(offsets.zip(values));
         }
         Ok(scalars)
+    }
+
+    /// Whether the invocation is a helper by now.
+    pub(super) fn is_helper(&mut self) -> Slot {
+        let result = self.slot();
+        self.push(Step::IsHelper(result));
+        result
     }
 
     fn sum_of(&mut self, a: Op, b: Op) -> Slots {
@@ -265,7 +270,7 @@ impl Compiler<'_> {
 
     fn generated(&mut self, name: &str, shape: Shape, varies: bool, hint: Hint) -> Slots {
         let stride = u64::from(shape.bits / 8).max(4);
-        let mut place = Place::new(Space::Fixed(Resource::named(format!("system {name}"))), 0);
+        let mut place = Place::new(Space::Fixed(Resource::system(name)), 0);
         if varies {
             place =
                 place.plus_scaled(self.preset(Preset::Row), stride * u64::from(shape.components));
@@ -282,10 +287,7 @@ impl Compiler<'_> {
         arguments: Vec<(Slot, u8)>,
         shape: Shape,
     ) -> Slots {
-        let place = Place::new(
-            Space::Fixed(Resource::named(format!("system {}", name.trim_start_matches("load_")))),
-            0,
-        );
+        let place = Place::new(Space::Fixed(Resource::system(name.trim_start_matches("load_"))), 0);
         let place = place.plus_scaled(self.hash(arguments), RESULT_BYTES);
         let access = self.access(place, Modes::SYSTEM, shape.bits, ops::Access::empty());
         self.load_vector(access, shape.components, u64::from(shape.bits / 8).max(4), Usage::empty())

@@ -5,18 +5,14 @@ use super::pointers::Pick;
 use super::{Compiled, Compiler};
 use crate::interp::generator::{Usage, mix_text};
 use crate::interp::program::{
-    DUAL_SOURCE_ROW, LOCATIONS, MADE_UP_RANGES, Place, Preset, ROW_SHIFT, ROWS_PER_WORKGROUP, Slot,
-    Slots, Space,
+    DUAL_SOURCE_ROW, LOCATIONS, MADE_UP_RANGES, PIXEL_SLOPES, Place, Preset, ROW_SHIFT,
+    ROWS_PER_WORKGROUP, Slot, Slots, Space, VIEW_ROWS,
 };
 use crate::ir::{Inst, Var, VarFlags};
 use crate::num::float_from_f64;
 use crate::ops::{self, AluOp, BaseType, IntrinsicOp, IoFlags, Modes, Stage, idx, slot};
 
 const ROW: u64 = 1 << ROW_SHIFT;
-/// From the row of one view, or of one vertex of a fragment's primitive, to that of the next.
-const VIEW_ROWS: u64 = 2 * DUAL_SOURCE_ROW;
-/// How much an input changes from one pixel to the next, across and down, under an offset.
-const SLOPES: [f64; 2] = [0.25, 0.5];
 
 impl Compiler<'_> {
     /// Whether a workgroup, patch or primitive has these in common.
@@ -138,7 +134,7 @@ impl Compiler<'_> {
     }
 
     fn interpolate(&mut self, mut values: Slots, bits: u8, position: &[Slot]) -> Slots {
-        for (&distance, slope) in position.iter().zip(SLOPES) {
+        for (&distance, slope) in position.iter().zip(PIXEL_SLOPES) {
             if self.known(distance) != Some(0) && bits >= 16 {
                 let change = self.op_with(AluOp::Fmul, 32, distance, float_from_f64(slope, 32));
                 let change = self.convert(change, BaseType::Float, 32, bits);

@@ -66,10 +66,7 @@ impl Executor<'_, '_, '_> {
         if address.saturating_add(access.size() as u64) <= end {
             return Some(Location { resource, address });
         }
-        if !self.may_overrun(access)
-            && self.is_checked(access, part)
-            && self.subgroup.helpers >> lane & 1 == 0
-        {
+        if self.minds_overrun(access, part, lane) {
             let name = |this: &Self| this.memory_name(access, resource);
             self.overrun(lane, touch, &name, address, Some(end));
         }

@@ -86,6 +86,13 @@ impl Executor<'_, '_, '_> {
         access.may_overrun || access.is_robust && !self.run.options.is_strict
     }
 
+    /// Whether it is a fault for this lane to go past the end of its memory.
+    pub(super) fn minds_overrun(&self, access: &Access, part: &Part, lane: usize) -> bool {
+        !self.may_overrun(access)
+            && self.is_checked(access, part)
+            && self.subgroup.helpers >> lane & 1 == 0
+    }
+
     /// The unused components of a load that was widened cannot go wrong.
     pub(super) fn is_checked(&self, access: &Access, part: &Part) -> bool {
         part.is_needed || self.run.options.is_strict && !access.parts.iter().any(|it| it.is_needed)

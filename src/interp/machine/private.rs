@@ -41,10 +41,7 @@ impl Executor<'_, '_, '_> {
             return None;
         }
         if address.saturating_add(access.size() as u64) > end {
-            if self.is_checked(access, part)
-                && !self.may_overrun(access)
-                && self.subgroup.helpers >> lane & 1 == 0
-            {
+            if self.minds_overrun(access, part, lane) {
                 self.overrun(lane, touch, &|_| "private memory".into(), address, access.limit);
             }
             return None;

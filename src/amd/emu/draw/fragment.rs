@@ -15,12 +15,10 @@ use crate::amd::emu::memory::Region;
 use crate::amd::emu::wave::{JUNK, Wave};
 use crate::amd::isa::{Argument, ExportTarget, Home, Options, Ring, Target, Varying, VaryingFlags};
 use crate::case::{Resource, WORDS_PER_ROW};
-use crate::interp::{DUAL_SOURCE_ROW, Usage};
+use crate::interp::{DUAL_SOURCE_ROW, Usage, VIEW_ROWS};
 use crate::num::mask;
 use crate::ops::slot;
 
-/// From the row of one vertex of an explicit input to that of the next.
-pub const VERTEX_ROWS: u64 = 2 * DUAL_SOURCE_ROW;
 const MAX_SAMPLES: usize = 16;
 
 fn built_in(device: &mut Device, location: u32, row: u64, component: u8, usage: Usage) -> u32 {
@@ -96,7 +94,7 @@ impl Draw<'_, '_> {
             [0, 1, 2].map(|vertex| self.device.input(varying, row + vertex * step, component))
         };
         if varying.flags.contains(VaryingFlags::EXPLICIT) {
-            return read(VERTEX_ROWS);
+            return read(VIEW_ROWS);
         }
         if varying.flags.contains(VaryingFlags::FLAT) {
             return [read(0)[0], 0, 0];

@@ -10,8 +10,6 @@ mod rings;
 mod tessellation;
 mod vertex;
 
-pub use fragment::VERTEX_ROWS;
-
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -23,14 +21,12 @@ use super::wave::Wave;
 use crate::amd::isa::{Argument, Fact, HardwareStage, Header, Varying, VaryingFlags};
 use crate::case::{Data, Report, Resource, WORDS_PER_ROW};
 use crate::diag::Diagnostic;
-use crate::interp::Usage;
+use crate::interp::{DEFAULT_INVOCATIONS, Usage};
 use crate::num::{float_from_f64, float_to_f64};
 use crate::ops::Stage;
 
 type Drawn<T = ()> = Result<T, Diagnostic>;
 
-/// As in the interpreter, for a stage that does not say.
-const DEFAULT_INVOCATIONS: u32 = 4;
 const MAX_INVOCATIONS: u64 = 1 << 20;
 const MAX_GROUP_LANES: u32 = 256;
 

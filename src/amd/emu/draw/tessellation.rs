@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::rings::{START, slot_bytes};
 use super::{Batch, Draw, Drawn, MAX_GROUP_LANES, bad_export, chunks, count, gather};
 use crate::amd::emu::descriptor::BufferDescriptor;
-use crate::amd::emu::device::system;
+
 use crate::amd::emu::group::Group;
 use crate::amd::isa::{Argument, Fact, Home, Ring, Target, TessMode, Varying};
+use crate::case::Resource;
 use crate::diag::Diagnostic;
 use crate::interp::{ROWS_PER_WORKGROUP, Usage};
 use crate::ops::{Stage, slot};
@@ -42,7 +43,7 @@ impl Offchip {
 impl Draw<'_, '_> {
     /// A uniform system value that has a usual value unless the case gives it.
     fn setting(&self, name: &str) -> Option<u32> {
-        self.device.memory.inputs.known(&system(name), 0)
+        self.device.memory.inputs.known(&Resource::system(name), 0)
     }
 
     fn patch_vertices(&mut self) -> Drawn<u32> {
