@@ -141,8 +141,6 @@ fn trace_line(source: &Source, span: Span, values: &[Sample]) -> String {
     line
 }
 
-/// Assembly starts with the comments of its header, and no line of NIR starts with `;`.
 pub(super) fn is_assembly(path: &Path, source: &Source) -> bool {
-    path.extension().is_some_and(|extension| extension == "s")
-        || source.text.trim_start_matches('\u{feff}').trim_start().starts_with(';')
+    path.extension().is_some_and(|extension| extension == "s") || isa::has_header(&source.text)
 }

@@ -30,6 +30,6 @@ pub use opcode::{
     AtomicOp, Class, Condition, Encoding, Flags, Opcode, OpcodeInfo, Operation, Part, Sampling,
     Slot, Transfer, Type, op,
 };
-pub use parse::parse;
+pub use parse::{has_header, parse};
 pub use register::{Register, Registers};
 pub use target::{Machine, Target, TargetInfo, WaveSize};

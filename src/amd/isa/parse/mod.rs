@@ -32,6 +32,12 @@ pub fn parse(text: &str) -> Result<Program, Diagnostic> {
     reader.finish(header)
 }
 
+/// Whether the comments at the top name a target. NIR may start with `;` comments too.
+pub fn has_header(text: &str) -> bool {
+    let mut comments = lines(text).take_while(|line| line.code.at_end()).map(|line| line.comment);
+    comments.any(|mut comment| comment.eat("target") && comment.eat(":"))
+}
+
 struct Line<'a> {
     code: Cursor<'a>,
     comment: Cursor<'a>,
