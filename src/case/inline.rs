@@ -11,20 +11,40 @@ use crate::diag::{Diagnostic, Span};
 
 /// With repetitions spelled out.
 const MAX_WORDS: usize = 1 << 22;
+/// What can be given besides memory.
+const SETTINGS: [&str; 4] = ["workgroups", "invocations", "subgroup_size", "seed"];
+
+/// The keyword, the rest and the place of each `GIVEN` and `EXPECT` comment.
+fn comments(text: &str) -> impl Iterator<Item = (&str, &str, Span)> {
+    text.lines().filter_map(move |line| {
+        let line = line.trim_start_matches('\u{feff}').trim();
+        let comment = line.strip_prefix("//").or(line.strip_prefix([';', '#']))?.trim_start();
+        let (word, rest) = comment.split_once([' ', '\t'])?;
+        let keyword = word.trim_end_matches(':');
+        // With a colon it may as well be a FileCheck prefix, unless a memory follows.
+        let names_memory = || rest.split_once(':').is_some_and(|(name, _)| is_name(name));
+        let is_ours = matches!(keyword, "GIVEN" | "EXPECT") && (keyword == word || names_memory());
+        let start = comment.as_ptr().addr() - text.as_ptr().addr();
+        is_ours.then(|| (keyword, rest, Span::new(start, start + comment.len())))
+    })
+}
+
+fn is_name(text: &str) -> bool {
+    let name = text.split(" at ").next().unwrap_or(text).trim();
+    SETTINGS.contains(&name) || name.parse::<Resource>().is_ok()
+}
 
 impl Case {
+    /// The `GIVEN` comments of `text`, alone and in their usual spelling.
+    pub fn given_comments(text: &str) -> String {
+        let given = comments(text).filter(|&(keyword, ..)| keyword == "GIVEN");
+        given.flat_map(|(_, rest, _)| ["// GIVEN ", rest, "\n"]).collect()
+    }
+
     /// Reads the `GIVEN` and `EXPECT` comments of NIR or assembly.
     pub fn from_comments(text: &str) -> Result<Self, Diagnostic> {
         let (mut case, mut room) = (Self::default(), MAX_WORDS);
-        for line in text.lines() {
-            let line = line.trim_start_matches('\u{feff}').trim();
-            let comment =
-                line.strip_prefix("//").or(line.strip_prefix(';')).unwrap_or_default().trim_start();
-            let Some((keyword @ ("GIVEN" | "EXPECT"), rest)) = comment.split_once(' ') else {
-                continue;
-            };
-            let start = comment.as_ptr().addr() - text.as_ptr().addr();
-            let span = Span::new(start, start + comment.len());
+        for (keyword, rest, span) in comments(text) {
             let read = Line::parse(rest, &mut room).and_then(|line| match keyword {
                 "GIVEN" => case.give(line),
                 _ => {
@@ -56,7 +76,7 @@ impl Case {
             ("invocations", &[count]) => self.invocations = Some(count),
             ("subgroup_size", &[size]) => self.subgroup_size = Some(size),
             ("seed", &[seed]) => self.seed = seed.into(),
-            (name @ ("workgroups" | "invocations" | "subgroup_size" | "seed"), _) => {
+            (name, _) if SETTINGS.contains(&name) => {
                 return Err(format!("`{name}` cannot be {} numbers", words.len()));
             }
             (name, _) => match name.parse()? {
@@ -98,7 +118,7 @@ impl<'t> Line<'t> {
             let count: usize = count.parse().map_err(|_| bad(count, "a count"))?;
             *room = room
                 .checked_sub(count)
-                .ok_or(format!("comments may give {MAX_WORDS} words in all"))?;
+                .ok_or_else(|| format!("comments may give {MAX_WORDS} words in all"))?;
             let word = (value != "_")
                 .then(|| word(value).ok_or_else(|| bad(value, "a 32-bit integer or a float")));
             words.extend(std::iter::repeat_n(word.transpose()?, count));

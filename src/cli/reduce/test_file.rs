@@ -4,6 +4,7 @@ use super::Arguments;
 use super::condition::{Condition, Invocation};
 use super::race::Race;
 use crate::bless::{Request, Run, bless};
+use crate::case::Case;
 use crate::cli::command::join;
 use crate::cli::opt::{PipelineArguments, flags};
 use crate::cli::{Exit, Failure};
@@ -76,9 +77,7 @@ fn failing_test(
 fn race_test(arguments: &Arguments, source: &Source, race: &Race, best: &Candidate) -> String {
     let case = arguments.condition.case.iter().map(|path| format!("--case={}", path.display()));
     let run = command(["run".to_owned()].into_iter().chain(flags(&[], race.settings)).chain(case));
-    let is_given = |line: &&str| line.trim_start_matches([' ', '\t', '/']).starts_with("GIVEN ");
-    let given: String =
-        source.text.lines().filter(is_given).flat_map(|line| [line.trim(), "\n"]).collect();
+    let given = Case::given_comments(&source.text);
     let commands = match race.has_passes() {
         false => format!("not {run}"),
         // Passes drop comments, so the GIVEN lines go in again.
