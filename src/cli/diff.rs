@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::status::ignore_closed_pipe;
 use super::{Exit, Failure, Io, Outcome};
 use crate::debug::{Diff, align_names};
 use crate::diag::Diagnostic;
@@ -49,7 +50,7 @@ impl Arguments {
         if !diff.is_empty() && !self.quiet {
             let mut text = format!("--- {}\n+++ {}\n", old_source.name, new_source.name);
             diff.write(&mut text, self.context, io.color_stdout);
-            io.stdout.write_all(text.as_bytes())?;
+            ignore_closed_pipe(io.stdout.write_all(text.as_bytes()))?;
         }
         Ok(Exit::from_success(diff.is_empty()))
     }

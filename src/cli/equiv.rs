@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::opt::layout_parser;
 use super::run::is_assembly;
+use super::status::ignore_closed_pipe;
 use super::{Exit, Failure, Io, Outcome};
 use crate::amd;
 use crate::diag::{Diagnostic, Source};
@@ -60,8 +61,7 @@ impl Arguments {
             Verdict::Different(difference) => {
                 let help = "`nirt run --case` replays the input that is printed on standard output";
                 io.report(source(difference.side), &difference.diagnostic.help(help));
-                // The verdict stands even if nobody reads the case.
-                let _ = io.stdout.write_all(difference.case.to_json().as_bytes());
+                ignore_closed_pipe(io.stdout.write_all(difference.case.to_json().as_bytes()))?;
                 Ok(Exit::Failure)
             }
             Verdict::Undecided(mut reason, side) => {

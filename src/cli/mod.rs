@@ -91,7 +91,7 @@ pub fn main(registry: &Registry) -> ExitCode {
 /// Runs one command line, whose first word is the program's name.
 pub fn run(args: &[OsString], registry: &Registry, io: &mut Io) -> Exit {
     let outcome = dispatch(args, registry, io).and_then(|exit| {
-        io.stdout.flush()?;
+        status::ignore_closed_pipe(io.stdout.flush())?;
         Ok(exit)
     });
     outcome.unwrap_or_else(|failure| {

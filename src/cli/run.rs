@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::opt::layout_parser;
 use super::shader::read_shader;
+use super::status::ignore_closed_pipe;
 use super::{Failure, Io, Outcome};
 use crate::amd::{emu, isa};
 use crate::case::{Case, Report, show_word};
@@ -67,7 +68,7 @@ impl Arguments {
             });
         if let Some(report) = report.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
             let text = if self.json { report.to_json() } else { report.to_string() };
-            io.stdout.write_all(text.as_bytes())?;
+            ignore_closed_pipe(io.stdout.write_all(text.as_bytes()))?;
             diagnostics.extend(case.check_report(&report));
         }
         Ok(io.report_all(&source, &diagnostics))

@@ -57,5 +57,12 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// For the output of a command with a verdict, which stands even if the reader has left.
+pub(super) fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
+    )
+}
+
 /// What every command returns.
 pub type Outcome = Result<Exit, Failure>;

@@ -64,3 +64,26 @@ fn help_is_short_and_has_examples() {
     assert!(manual.contains(".SH NIRT EQUIV") && manual.contains("\\-\\-verify\\-each"));
     assert!(nirt(&["completions", "bash"], "").success().contains("opt-barrier-modes"));
 }
+
+#[test]
+fn a_closed_pipe_does_not_hide_a_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let [one, two] = [1, 2].map(|word| {
+        let path = folder.path().join(format!("{word}.nir"));
+        let text = format!(
+            "// EXPECT buffer 0.0: 1\nshader: compute\nimpl main {{\n32 %0 = load_const (0)\n\
+             32 %1 = load_const ({word})\n@store_ssbo (%1, %0, %0)\n}}\n"
+        );
+        std::fs::write(&path, text).unwrap();
+        path.display().to_string()
+    });
+    let status = |args: &[&str]| {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = crate::support::nirt_process();
+        command.args(args).stdout(closed).output().unwrap().status.code()
+    };
+    assert_eq!(status(&["run", &one]), Some(0));
+    assert_eq!(status(&["run", &two]), Some(1));
+    assert_eq!(status(&["diff", &one, &two]), Some(1));
+    assert_eq!(status(&["equiv", &one, &two]), Some(1));
+}

@@ -15,6 +15,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
 use super::command::{join, parse_regex};
+use super::status::ignore_closed_pipe;
 use super::{Exit, Failure, Io, Outcome};
 use crate::diag::Diagnostic;
 use crate::lit::{self, Bless, Runner, Settings, TestResult};
@@ -185,11 +186,8 @@ impl Arguments {
         let printed =
             printed.and_then(|()| progress.summarize(&results, started.elapsed(), io.stdout));
         self.write_reports(&results, started.elapsed(), io)?;
-        // A reader that has left does not change the verdict.
-        match printed.map_err(Failure::from) {
-            Err(failure) if failure.exit != Exit::Success => Err(failure),
-            _ => Ok(Exit::from_success(failures == 0)),
-        }
+        ignore_closed_pipe(printed)?;
+        Ok(Exit::from_success(failures == 0))
     }
 
     fn write_reports(
