@@ -221,3 +221,15 @@ fn every_alu_opcode_runs_on_any_operands() {
         }
     }
 }
+
+#[test]
+#[rustfmt::skip]
+fn negative_scalar_offsets_and_half_literals() {
+    check(&[
+        // Word 2 of the descriptor is the buffer's size.
+        (Gfx1030, "s_add_u32 s2, s2, 12; s_load_dword s8, s[2:3], -4; s_waitcnt lgkmcnt(0); v_mov_b32 v5, s8", &[], 256),
+        (Gfx1030, "s_load_dword s8, s[2:3], s11 offset:-4; s_waitcnt lgkmcnt(0); v_mov_b32 v5, s8", &[12], 256),
+        // Just above the middle between two halves, by less than a single holds.
+        (Gfx900, "v_add_f16 v5, 1.00048828125001, v1", &[0], 0x3c01),
+    ]);
+}

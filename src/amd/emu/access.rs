@@ -52,7 +52,9 @@ impl Core<'_, '_> {
             wave.set_scalars(result, self.device.executed_instructions);
             return Ok(());
         };
-        let offset = wave.uniform(offset, Type::B32) + instruction.modifiers.offset as u64;
+        let offset = wave
+            .uniform(offset, Type::B32)
+            .wrapping_add_signed(instruction.modifiers.offset.into());
         let (start, size) = match step.info.sources()[0].ty {
             Type::B64 => (wave.uniform(base, Type::B64), u64::MAX),
             _ => {
@@ -60,9 +62,14 @@ impl Core<'_, '_> {
                 (descriptor.base(), descriptor.records() * descriptor.stride().max(1))
             }
         };
-        for (register, at) in result.iter().zip((offset & !3..).step_by(4)) {
+        for (register, word) in result.iter().zip(0..) {
+            let at = (offset & !3).wrapping_add(4 * word);
             let address = (start & !3).wrapping_add(at);
-            let word = if at + 4 <= size { self.device.memory.load(address, 4)? } else { 0 };
+            let word = if at.saturating_add(4) <= size {
+                self.device.memory.load(address, 4)?
+            } else {
+                0
+            };
             wave.set_scalar(register, word);
         }
         Ok(())

@@ -8,6 +8,7 @@ use crate::amd::isa::{
     Value, op,
 };
 use crate::diag::Diagnostic;
+use crate::num::float_from_f64;
 
 /// `dual` is the form that a `v_dual_` mnemonic has here.
 pub(super) fn read<'a>(
@@ -263,7 +264,7 @@ fn constant(number: Number, ty: Type) -> Option<Constant> {
         }
         Number::Float(value) => Constant::inline_float(value).or_else(|| match ty {
             Type::F16 | Type::F16x2 | Type::Mixed => {
-                Constant::encode(half::f16::from_f64(value).to_bits().into(), Type::F16)
+                Constant::encode(float_from_f64(value, 16), Type::F16)
             }
             Type::F64 => Constant::encode(value.to_bits() >> 32 << 32, ty),
             _ => (bits == 32).then(|| Constant::word((value as f32).to_bits())),
