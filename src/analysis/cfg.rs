@@ -62,6 +62,11 @@ impl Cfg {
         self.entries.get(block.index()).copied().unwrap_or_default()
     }
 
+    /// The length of a table indexed by its blocks.
+    pub fn block_capacity(&self) -> usize {
+        self.entries.len()
+    }
+
     /// Every block, with the end block last.
     pub fn blocks(&self) -> &[Block] {
         &self.order

@@ -27,7 +27,8 @@ pub struct Dominance {
 
 impl Dominance {
     pub fn new(cfg: &Cfg) -> Self {
-        let mut tree = Self { entries: SecondaryMap::with_capacity(cfg.blocks().len()) };
+        let mut tree = Self { entries: SecondaryMap::new() };
+        tree.entries.resize(cfg.block_capacity());
         let reachable = || cfg.blocks().iter().copied().filter(|&block| cfg.is_reachable(block));
         for block in reachable() {
             let is_earlier = |&each: &Block| tree.entries[each].size > 0;
@@ -81,6 +82,7 @@ impl Dominance {
     /// For each block, the blocks where its dominance ends.
     pub fn frontiers(&self, cfg: &Cfg) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
         let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 4]>>::new();
+        frontiers.resize(cfg.block_capacity());
         for &join in cfg.blocks() {
             for &predecessor in cfg.predecessors(join).iter().filter(|&&b| cfg.is_reachable(b)) {
                 let mut next = Some(predecessor);

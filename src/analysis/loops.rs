@@ -4,7 +4,7 @@
 //! counter: shifts, floats and several counters all work. The same run tells how much code
 //! unrolling would leave.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 
 use super::indexed_locals::local_of;
@@ -139,28 +139,62 @@ pub struct Budget<'a> {
     pub promoted: &'a [Var],
 }
 
-impl Trips {
+/// What a [`Counter`] knows of a value. Each field holds the last iteration for which it was true.
+#[derive(Clone, Copy, Default)]
+struct State {
+    known_in: u32,
+    /// Where its components are in [`Counter::components`], while it is known.
+    start: u32,
+    /// It may differ between iterations.
+    varying_in: u32,
+    /// It is invariant, and its cost has been counted.
+    counted_in: u32,
+}
+
+/// Counts the iterations of one function's loops.
+#[derive(Default)]
+pub struct Counter {
+    states: Vec<State>,
+    components: Vec<u64>,
+    /// Iterations are numbered through all loops, so that no table is ever cleared.
+    iteration: u32,
+}
+
+impl Counter {
     pub fn count(
+        &mut self,
         func: &Function,
         modes: FloatModes,
         simple: SimpleLoop,
         budget: Budget,
-    ) -> Result<Self, Uncounted> {
-        let carried: SmallVec<[(Value, [Value; 2]); 8]> = (func.phis(simple.header(func)))
+    ) -> Result<Trips, Uncounted> {
+        let carried: Vec<(Value, [Value; 2])> = (func.phis(simple.header(func)))
             .filter_map(|phi| Some((phi, simple.carried(func, phi)?)))
             .collect();
-        let exit_cost = func.phis(func.block_after(simple.node)).map(|phi| cost(func, phi)).sum();
-        let mut run = Run::new(func, modes, exit_cost, budget.promoted);
-        let mut iterations = Vec::new();
+        self.states.resize(func.inst_capacity(), State::default());
+        self.iteration += 1;
+        let mut run = Run {
+            func,
+            modes,
+            first_iteration: self.iteration,
+            counter: self,
+            current: Iteration::default(),
+            cost: 0,
+            breaks: 0,
+            exit_cost: func.phis(func.block_after(simple.node)).map(|phi| cost(func, phi)).sum(),
+            promoted: budget.promoted,
+            has_unknown_index: false,
+        };
+        let (mut iterations, mut entering) = (Vec::new(), Vec::new());
         loop {
             let edge = usize::from(!iterations.is_empty());
-            let known = |&(phi, srcs): &(Value, [Value; 2])| {
-                Some((phi, Constant::from_slice(run.value(srcs[edge])?)))
-            };
-            let state: SmallVec<[_; 8]> = carried.iter().filter_map(known).collect();
-            run.known.clear();
-            run.known.extend(state);
-            run.varying.extend(carried.iter().map(|&(phi, _)| phi));
+            for &(phi, srcs) in &carried {
+                entering.extend(run.value(srcs[edge]).map(|it| (phi, Constant::from_slice(it))));
+                run.mark_varying(phi);
+            }
+            run.counter.iteration += 1;
+            run.counter.components.clear();
+            entering.drain(..).for_each(|(phi, known)| run.learn(phi, &known));
             let repeats = run.region(simple.body, false);
             let is_blind = run.current.conditions.is_empty();
             iterations.push(std::mem::take(&mut run.current));
@@ -171,7 +205,7 @@ impl Trips {
             } else if run.cost > budget.cost {
                 return Err(Uncounted::TooCostly);
             } else if !repeats {
-                return Ok(Self { iterations, cost: run.cost });
+                return Ok(Trips { iterations, cost: run.cost });
             } else if iterations.len() > budget.repeats {
                 return Err(Uncounted::TooMany);
             }
@@ -182,11 +216,8 @@ impl Trips {
 struct Run<'f> {
     func: &'f Function,
     modes: FloatModes,
-    known: FxHashMap<Value, Constant>,
-    /// Values that may differ between iterations.
-    varying: FxHashSet<Value>,
-    /// Invariant values whose cost has been counted.
-    counted: FxHashSet<Value>,
+    counter: &'f mut Counter,
+    first_iteration: u32,
     current: Iteration,
     cost: usize,
     breaks: usize,
@@ -196,31 +227,41 @@ struct Run<'f> {
     has_unknown_index: bool,
 }
 
-impl<'f> Run<'f> {
-    fn new(func: &'f Function, modes: FloatModes, exit_cost: usize, promoted: &'f [Var]) -> Self {
-        let (known, varying, counted, current) = Default::default();
-        Self {
-            func,
-            modes,
-            known,
-            varying,
-            counted,
-            current,
-            cost: 0,
-            breaks: 0,
-            exit_cost,
-            promoted,
-            has_unknown_index: false,
+impl Run<'_> {
+    #[inline]
+    fn value(&self, value: Value) -> Option<&[u64]> {
+        let State { known_in, start, .. } = self.counter.states[value.index()];
+        if known_in != self.counter.iteration {
+            return self.func.constant(value);
         }
+        Some(&self.counter.components[start as usize..][..self.func.components(value).into()])
     }
 
-    fn value(&self, value: Value) -> Option<&[u64]> {
-        self.func.constant(value).or_else(|| self.known.get(&value).map(|known| &known[..]))
+    fn learn(&mut self, value: Value, known: &[u64]) {
+        let Counter { states, components, iteration } = &mut *self.counter;
+        let state = &mut states[value.index()];
+        (state.known_in, state.start) = (*iteration, components.len() as u32);
+        known.iter().for_each(|&component| components.push(component));
+    }
+
+    fn is_varying(&self, value: Value) -> bool {
+        self.counter.states[value.index()].varying_in >= self.first_iteration
+    }
+
+    fn mark_varying(&mut self, value: Value) {
+        self.counter.states[value.index()].varying_in = self.counter.iteration;
+    }
+
+    /// Tells whether this is the first time in the loop.
+    fn mark_counted(&mut self, value: Value) -> bool {
+        let counted_in = &mut self.counter.states[value.index()].counted_in;
+        std::mem::replace(counted_in, self.counter.iteration) < self.first_iteration
     }
 
     fn read(&self, src: Src) -> Option<Constant> {
-        let values = self.value(src.value)?;
-        Some(src.swizzle.iter().map(|component| values[usize::from(component)]).collect())
+        let (values, mut read) = (self.value(src.value)?, Constant::new());
+        src.swizzle.iter().for_each(|component| read.push(values[usize::from(component)]));
+        Some(read)
     }
 
     /// Returns whether its end is reached. `is_nested` says that it is in an inner loop.
@@ -254,7 +295,7 @@ impl<'f> Run<'f> {
 
     fn unknown_phis(&mut self, block: Block) {
         for phi in self.func.phis(block) {
-            self.varying.insert(phi);
+            self.mark_varying(phi);
             self.cost += cost(self.func, phi);
         }
     }
@@ -273,10 +314,10 @@ impl<'f> Run<'f> {
             }
         }
         for phi in func.phis(func.block_after(node)) {
-            self.varying.insert(phi);
+            self.mark_varying(phi);
             let mut values = ends.iter().map(|&end| self.value(func.phi_src_from(phi, end)?));
             match values.next().flatten().filter(|&first| values.all(|each| each == Some(first))) {
-                Some(known) => _ = self.known.insert(phi, Constant::from_slice(known)),
+                Some(known) => self.learn(phi, &Constant::from_slice(known)),
                 None if ends.len() > 1 => self.cost += cost(func, phi),
                 None => {}
             }
@@ -291,16 +332,18 @@ impl<'f> Run<'f> {
         }
         let varies = !func.is_pure(inst)
             || func.is_convergent(inst)
-            || func.srcs(inst).iter().any(|src| self.varying.contains(&src.value));
+            || func.srcs(inst).iter().any(|src| self.is_varying(src.value));
         if varies {
-            self.varying.insert(inst);
+            self.mark_varying(inst);
         }
-        if let Some(op) = func.alu_op(inst).filter(|op| !op.is_derivative()) {
-            let operands: SmallVec<[Option<Constant>; 3]> =
-                func.srcs(inst).iter().map(|&src| self.read(src)).collect();
+        if let Some(op) = func.alu_op(inst).filter(|op| !op.is_derivative())
+            && func.srcs(inst).iter().any(|src| self.value(src.value).is_some())
+        {
+            let mut operands = SmallVec::<[Option<Constant>; 3]>::new();
+            func.srcs(inst).iter().for_each(|&src| operands.push(self.read(src)));
             if let Some(result) = self.evaluate(inst, op, &operands) {
-                self.current.constants.push((inst, result.clone()));
-                self.known.insert(inst, result);
+                self.learn(inst, &result);
+                self.current.constants.push((inst, result));
                 return;
             } else if is_copy(op, func.bits(inst), &operands) {
                 return;
@@ -312,7 +355,7 @@ impl<'f> Run<'f> {
             let index = func.array_index(inst);
             self.has_unknown_index |=
                 matches!(index, Some(ArrayIndex::Value(at)) if self.value(at).is_none());
-        } else if varies || self.counted.insert(inst) {
+        } else if varies || self.mark_counted(inst) {
             self.cost += cost(func, inst);
         }
     }
@@ -334,8 +377,10 @@ impl<'f> Run<'f> {
         {
             return if is(condition, 1) { if_true.clone() } else { if_false.clone() };
         }
-        let sources: SmallVec<[&[u64]; 3]> =
-            operands.iter().map(|operand| operand.as_deref()).collect::<Option<_>>()?;
+        let mut sources = SmallVec::<[&[u64]; 3]>::new();
+        for operand in operands {
+            sources.push(operand.as_deref()?);
+        }
         let bits = op.unsized_bits(func.srcs(inst).iter().map(|s| func.bits(s.value)), shape.bits);
         let mut result: Constant = smallvec![0; shape.components.into()];
         (op.evaluate(bits, self.modes, &sources, &mut result) == 0).then_some(result)

@@ -150,6 +150,7 @@ impl Function {
     }
 
     /// The value of every component that `src` reads of a `load_const`, if they are all equal.
+    #[inline]
     pub fn const_scalar(&self, src: impl Into<Src>) -> Option<u64> {
         let src = src.into();
         let values = self.constant(src.value)?;
@@ -158,6 +159,7 @@ impl Function {
     }
 
     /// Follows the first component of `src` through `mov` and `vec` to where it is computed.
+    #[inline]
     pub fn chase_scalar(&self, src: impl Into<Src>) -> Src {
         let mut scalar = src.into().component(0);
         loop {
@@ -242,10 +244,18 @@ impl Function {
     }
 
     /// Whether it may go when its result is unused.
+    #[inline]
     pub fn is_removable(&self, inst: Inst) -> bool {
         match self.insts[inst].kind {
             InstKind::Alu(_) | InstKind::Const | InstKind::Undef => true,
             InstKind::Phi | InstKind::Deref(_) => true,
+            _ => self.is_removable_access(inst),
+        }
+    }
+
+    #[inline(never)]
+    fn is_removable_access(&self, inst: Inst) -> bool {
+        match self.insts[inst].kind {
             InstKind::Tex => self.as_tex(inst).is_some_and(|tex| tex.op != TexOp::Unknown),
             InstKind::Intrinsic(op) => op.is(Traits::REMOVABLE) && !self.is_volatile(inst),
             _ => false,
@@ -259,10 +269,17 @@ impl Function {
     /// Whether it has no effect and reads nothing that changes, so that it gives the same result
     /// wherever its sources do. A [convergent](Self::is_convergent) one also needs the same
     /// invocations to be active.
+    #[inline]
     pub fn is_pure(&self, inst: Inst) -> bool {
-        let InstKind::Intrinsic(op) = self.insts[inst].kind else {
-            return self.is_removable(inst) && !self.is_phi(inst);
-        };
+        match self.insts[inst].kind {
+            InstKind::Intrinsic(op) => self.is_pure_intrinsic(inst, op),
+            InstKind::Phi => false,
+            _ => self.is_removable(inst),
+        }
+    }
+
+    #[inline(never)]
+    fn is_pure_intrinsic(&self, inst: Inst, op: IntrinsicOp) -> bool {
         let is_read_only = || match op.info().effect {
             _ if self.index(inst, idx::ACCESS).contains(Access::REORDERABLE) => true,
             Effect::Load(Place::Deref) => self

@@ -64,20 +64,26 @@ impl Builder<'_> {
     pub fn alu(&mut self, op: AluOp, operands: &[Src]) -> Value {
         let info = op.info();
         debug_assert_eq!(operands.len(), info.inputs.len(), "operands of {op}");
-        let inputs = || info.inputs.iter().zip(operands);
-        let widths =
-            inputs().filter(|(input, _)| input.size == 0).map(|(_, &s)| self.func.width(s));
-        let components = widths.max().filter(|_| info.output_size == 0).unwrap_or(info.output_size);
-        let unsized_bits = op.unsized_bits(operands.iter().map(|s| self.func.bits(s.value)), 32);
-        let mut srcs = SmallVec::<[Src; 4]>::new();
-        for (input, &operand) in inputs() {
-            let wanted = if input.size == 0 { components } else { input.size };
-            srcs.push(operand.swizzled(match self.func.width(operand) {
-                1 => Swizzle::splat(0, wanted),
-                _ => Swizzle::identity(wanted),
-            }));
+        let (mut widest, mut unsized_bits) = (0, None);
+        for (input, &operand) in info.inputs.iter().zip(operands) {
+            if input.size == 0 {
+                widest = widest.max(self.func.width(operand));
+            }
+            if !input.ty.is_sized() {
+                unsized_bits.get_or_insert(self.func.bits(operand.value));
+            }
         }
-        let shape = Shape::new(info.output.bits_or(unsized_bits), components.max(1));
+        let components = if info.output_size == 0 { widest } else { info.output_size };
+        let mut srcs = SmallVec::<[Src; 4]>::new();
+        for (input, &operand) in info.inputs.iter().zip(operands) {
+            let wanted = if input.size == 0 { components } else { input.size };
+            let swizzle = match self.func.width(operand) {
+                1 => Swizzle::splat(operand.swizzle.get(0), wanted),
+                _ => operand.swizzle.then(Swizzle::identity(wanted)),
+            };
+            srcs.push(Src { swizzle, ..operand });
+        }
+        let shape = Shape::new(info.output.bits_or(unsized_bits.unwrap_or(32)), components.max(1));
         let inst = self.func.create(InstKind::Alu(Alu { op, flags: self.flags }), shape, &srcs);
         self.insert(inst)
     }

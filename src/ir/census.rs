@@ -1,6 +1,6 @@
 //! How many instructions of a few kinds a function has, so that a pass can return at once.
 
-use super::{Function, Inst, InstKind};
+use super::{Changes, Function, Inst, InstKind};
 use crate::ops::{AluOp, Effect, IntrinsicOp};
 
 /// A kind of instruction that some pass needs.
@@ -25,6 +25,7 @@ pub enum Content {
 pub(super) type Census = [u32; Content::Other as usize + 1];
 
 impl Content {
+    #[inline]
     pub(super) fn of(kind: InstKind) -> Self {
         use AluOp::{Idiv, Imod, Irem, Udiv, Umod};
         match kind {
@@ -67,7 +68,13 @@ impl Function {
     /// The instructions that `pick` accepts, in order, for a walk that edits them.
     pub fn collect_insts(&self, pick: impl Fn(Inst) -> bool) -> Vec<Inst> {
         let mut picked = Vec::with_capacity(self.census.iter().sum::<u32>() as usize);
-        picked.extend(self.all_insts().filter(|&inst| pick(inst)));
+        for block in self.blocks() {
+            for inst in self.insts(block) {
+                if pick(inst) {
+                    picked.push(inst);
+                }
+            }
+        }
         picked
     }
 
@@ -75,6 +82,7 @@ impl Function {
     pub(super) fn replace_kind(&mut self, inst: Inst, kind: InstKind) -> InstKind {
         let data = &mut self.insts[inst];
         let old = std::mem::replace(&mut data.content, Content::of(kind));
+        data.class = Changes::of(kind);
         if data.run.is_some() {
             self.census[old as usize] -= 1;
             self.census[data.content as usize] += 1;

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Cursor, Function, Inst, InstKind, Jump, Moment, Value};
 use crate::diag::Span;
@@ -76,6 +76,7 @@ pub(super) struct RunData {
     pub block: Block,
     pub first: PackedOption<Inst>,
     pub last: PackedOption<Inst>,
+    pub edited: Moment,
 }
 
 #[derive(Clone)]
@@ -85,7 +86,9 @@ pub(super) struct BlockData {
     pub region: PackedOption<Region>,
     pub prev: PackedOption<Node>,
     pub next: PackedOption<Node>,
-    pub edited: Moment,
+    /// Its neighbours in the text. They follow from the tree, but walks are too many to derive them.
+    pub preceding: PackedOption<Block>,
+    pub following: PackedOption<Block>,
     pub divergent: bool,
 }
 
@@ -114,13 +117,16 @@ impl Function {
     }
 
     /// The block of a placed instruction. A condition counts as in the block before its if.
+    #[inline]
     pub fn block_of(&self, inst: Inst) -> Block {
-        let data = &self.insts[inst];
-        match (data.run.expand(), data.kind) {
-            (Some(run), _) => self.runs[run].block,
-            (None, InstKind::Condition(node)) => self.block_before(node),
-            (None, _) => panic!("{inst} is in no block"),
-        }
+        let run = self.insts[inst].run.expand();
+        run.map_or_else(|| self.block_of_condition(inst), |run| self.runs[run].block)
+    }
+
+    #[inline(never)]
+    fn block_of_condition(&self, inst: Inst) -> Block {
+        let InstKind::Condition(node) = self.kind(inst) else { panic!("{inst} is in no block") };
+        self.block_before(node)
     }
 
     pub fn first_inst(&self, block: Block) -> Option<Inst> {
@@ -152,16 +158,20 @@ impl Function {
     }
 
     /// Every instruction, in the order of the text.
+    #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
         let mut block = self.entry_block();
         let mut next = self.first_inst(block);
-        std::iter::from_fn(move || {
-            while next.is_none() {
-                block = self.next_block(block)?;
-                next = self.first_inst(block);
-            }
-            next.inspect(|&inst| next = self.next_inst(inst))
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                while next.is_none() {
+                    block = self.next_block(block)?;
+                    next = self.first_inst(block);
+                }
+                next.inspect(|&inst| next = self.next_inst(inst))
+            },
+        )
     }
 
     /// The jump that ends `block`.
@@ -362,27 +372,12 @@ impl Function {
 
     /// The next block in the text.
     pub fn next_block(&self, block: Block) -> Option<Block> {
-        if let Some(node) = self.node_after(block) {
-            return Some(self.first_block(self.regions_of(node).0));
-        }
-        let region = self.region_of(block);
-        let node = self.region_parent(region)?;
-        Some(match self.regions_of(node) {
-            (first, Some(second)) if first == region => self.first_block(second),
-            _ => self.block_after(node),
-        })
+        self.blocks[block].following.expand()
     }
 
     /// The previous block in the text.
     pub fn prev_block(&self, block: Block) -> Option<Block> {
-        if let Some(node) = self.node_before(block) {
-            let (first, second) = self.regions_of(node);
-            return Some(self.last_block(second.unwrap_or(first)));
-        }
-        let region = self.region_of(block);
-        let node = self.region_parent(region)?;
-        let first = self.regions_of(node).0;
-        Some(if first == region { self.block_before(node) } else { self.last_block(first) })
+        self.blocks[block].preceding.expand()
     }
 
     /// The blocks from `first` to `last` in the order of the text, both included.
@@ -393,7 +388,7 @@ impl Function {
     /// Every block but the end block, in the order of the text, where a block comes after all
     /// that dominate it.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone + '_ {
-        self.blocks_in(self.body())
+        successors(Some(self.entry_block()), |&block| self.next_block(block))
     }
 
     /// The blocks in `region`, at any depth.
@@ -439,26 +434,28 @@ impl Function {
     }
 
     /// The blocks that can come next: before an if, the then arm's and the else arm's.
+    #[inline]
     pub fn successors(&self, block: Block) -> SmallVec<[Block; 2]> {
+        let one = |target| SmallVec::from_buf_and_len([target; 2], 1);
         if let Some(jump) = self.jump_of(block) {
-            return self.jump_target(block, jump).into_iter().collect();
+            return self.jump_target(block, jump).map_or_else(SmallVec::new, one);
         }
         let start = |region| self.first_block(region);
         if let Some(node) = self.node_after(block) {
             return match self.node_kind(node) {
-                NodeKind::If(branch) => smallvec![start(branch.then_arm), start(branch.else_arm)],
-                NodeKind::Loop(repeat) => smallvec![start(repeat.body)],
+                NodeKind::If(branch) => SmallVec::from_buf(branch.arms().map(start)),
+                NodeKind::Loop(repeat) => one(start(repeat.body)),
             };
         }
         let region = self.region_of(block);
         let Some(node) = self.region_parent(region) else {
-            return (region == self.body()).then(|| self.end_block()).into_iter().collect();
+            return if region == self.body() { one(self.end_block()) } else { SmallVec::new() };
         };
-        smallvec![match self.node_kind(node) {
+        one(match self.node_kind(node) {
             NodeKind::If(_) => self.block_after(node),
             NodeKind::Loop(Loop { body, continuing: Some(next) }) if body == region => start(next),
             NodeKind::Loop(repeat) => start(repeat.body),
-        }]
+        })
     }
 
     /// The blocks that lead to `block`, in the order of the text. At the start and after the

@@ -14,26 +14,28 @@ use crate::ops::{Barrier, Index, IndexType, Key, TexSrc, idx};
 /// Each of these makes an instruction that is in no block until it is [inserted](Self::insert).
 /// [`Builder`](super::Builder) does both, and works out shapes and swizzles.
 impl Function {
+    #[inline]
     pub fn create(&mut self, kind: InstKind, shape: Shape, srcs: &[Src]) -> Inst {
         let name = Name::Number(self.next_number);
         self.next_number += u32::from(shape != Shape::NONE);
         let inst = self.insts.push(InstData {
             kind,
             content: Content::of(kind),
+            class: Changes::of(kind),
             shape,
             spelling: Spelling::Usual,
             divergent: false,
             name,
             span: Span::NONE,
             edited: self.now,
-            srcs: Slice { start: self.srcs.len() as u32, len: 0 },
+            srcs: Slice { start: self.srcs.len() as u32, len: srcs.len() as u32 },
             data: Slice::default(),
             first_use: None.into(),
             run: None.into(),
             prev: None.into(),
             next: None.into(),
         });
-        srcs.iter().for_each(|&src| self.push_src(inst, src, 0));
+        self.push_slots(inst, srcs);
         inst
     }
 
@@ -99,7 +101,8 @@ impl Function {
         let data = &mut self.insts[inst];
         (data.run, data.prev, data.next) = (run.into(), prev, cursor.before.into());
         self.census[data.content as usize] += 1;
-        self.touch(inst);
+        (data.edited, self.runs[run].edited) = (self.now, self.now);
+        self.changes |= data.class | Changes::NEW_CODE;
     }
 
     pub fn append(&mut self, inst: Inst, block: Block) {
@@ -118,7 +121,7 @@ impl Function {
         let Some(run) = data.run.take() else { return };
         self.census[data.content as usize] -= 1;
         let (prev, next) = (data.prev.take(), data.next.take());
-        self.stamp_block(self.runs[run].block);
+        self.runs[run].edited = self.now;
         match prev {
             Some(prev) => self.insts[prev].next = next.into(),
             None => self.runs[run].first = next.into(),
@@ -131,7 +134,7 @@ impl Function {
 
     /// Removes an instruction and drops its sources. Its own uses must go too.
     pub fn remove(&mut self, inst: Inst) {
-        self.changes |= self.class_of(inst);
+        self.changes |= self.insts[inst].class;
         self.unplace(inst);
         self.clear_srcs(inst);
     }
@@ -155,27 +158,17 @@ impl Function {
     }
 
     /// Records an edit to `inst` in [`Self::take_changes`].
+    #[inline]
     pub(super) fn touch(&mut self, inst: Inst) {
         self.stamp(inst);
-        self.changes |= self.class_of(inst) | Changes::NEW_CODE;
-    }
-
-    fn class_of(&self, inst: Inst) -> Changes {
-        match self.insts[inst].kind {
-            InstKind::Alu(_) | InstKind::Const | InstKind::Undef => Changes::ALU,
-            InstKind::Phi => Changes::PHI,
-            InstKind::Deref(_) | InstKind::Call(_) => Changes::DEREF,
-            InstKind::Intrinsic(op) if op.info().srcs.iter().any(|s| s.is_deref) => Changes::DEREF,
-            InstKind::Jump(_) | InstKind::Condition(_) => Changes::CONTROL_FLOW,
-            _ => Changes::INTRINSIC,
-        }
+        self.changes |= self.insts[inst].class | Changes::NEW_CODE;
     }
 }
 
 /// Sources and use lists.
 impl Function {
-    fn link(&mut self, slot: Slot) {
-        let value = self.srcs[slot.index()].value;
+    #[inline]
+    fn link(&mut self, slot: Slot, value: Value) {
         let next = std::mem::replace(&mut self.insts[value].first_use, slot.into());
         let link = &mut self.links[slot];
         (link.prev, link.next) = (None.into(), next);
@@ -184,16 +177,17 @@ impl Function {
         }
     }
 
+    #[inline]
     fn unlink(&mut self, slot: Slot) {
         let Link { prev, next, .. } = self.links[slot];
+        let value = &mut self.insts[self.srcs[slot.index()].value];
         match prev.expand() {
             Some(prev) => self.links[prev].next = next,
-            None => self.insts[self.srcs[slot.index()].value].first_use = next,
+            None => value.first_use = next,
         }
         if let Some(next) = next.expand() {
             self.links[next].prev = prev;
         }
-        let value = &mut self.insts[self.srcs[slot.index()].value];
         if matches!(value.kind, InstKind::Alu(_)) {
             value.edited = self.now;
         }
@@ -220,10 +214,15 @@ impl Function {
         self.insts[inst].srcs.len += 1;
     }
 
+    #[inline]
     fn push_slot(&mut self, user: Inst, src: Src, role: u32) {
         self.srcs.push(src);
         let slot = self.links.push(Link { user, prev: None.into(), next: None.into(), role });
-        self.link(slot);
+        self.link(slot, src.value);
+    }
+
+    fn push_slots(&mut self, user: Inst, srcs: &[Src]) {
+        srcs.iter().for_each(|&src| self.push_slot(user, src, 0));
     }
 
     fn clear_srcs(&mut self, inst: Inst) {
@@ -235,29 +234,35 @@ impl Function {
     /// Sets a source's value and swizzle.
     pub fn set_src(&mut self, inst: Inst, position: usize, src: Src) {
         let slot = self.slot(inst, position);
+        self.srcs[slot.index()].swizzle = src.swizzle;
+        self.set_slot(Use { user: inst, position }, slot, src.value);
+    }
+
+    #[inline]
+    fn set_slot(&mut self, Use { user, position }: Use, slot: Slot, value: Value) {
         self.unlink(slot);
-        let old = std::mem::replace(&mut self.srcs[slot.index()], src);
-        self.link(slot);
+        let old = std::mem::replace(&mut self.srcs[slot.index()].value, value);
+        self.link(slot, value);
         let is_stored =
-            self.as_intrinsic(inst).is_some_and(|op| op.info().value_src == Some(position));
-        if is_stored && [old, src].iter().all(|each| self.as_deref(each.value).is_none()) {
-            self.stamp(inst);
+            self.as_intrinsic(user).is_some_and(|op| op.info().value_src == Some(position));
+        if is_stored && [old, value].iter().all(|&each| self.as_deref(each).is_none()) {
+            self.stamp(user);
             self.changes |= Changes::STORED_VALUE | Changes::NEW_CODE;
         } else {
-            self.touch(inst);
+            self.touch(user);
         }
     }
 
     /// Sets a source's value, and keeps its swizzle.
-    pub fn set_use(&mut self, Use { user, position }: Use, value: Value) {
-        let swizzle = self.srcs(user)[position].swizzle;
-        self.set_src(user, position, Src { value, swizzle });
+    pub fn set_use(&mut self, each: Use, value: Value) {
+        self.set_slot(each, self.slot(each.user, each.position), value);
     }
 
     /// Replaces all sources of an instruction that is not a phi or a texture.
     pub fn set_srcs(&mut self, inst: Inst, srcs: &[Src]) {
         self.clear_srcs(inst);
-        srcs.iter().for_each(|&src| self.push_src(inst, src, 0));
+        self.insts[inst].srcs = Slice { start: self.srcs.len() as u32, len: srcs.len() as u32 };
+        self.push_slots(inst, srcs);
         self.touch(inst);
     }
 
@@ -286,7 +291,7 @@ impl Function {
             let Link { user, next: after, .. } = self.links[slot];
             let each = Use { user, position: slot.index() - self.insts[user].srcs.start as usize };
             if pick(self, each) {
-                self.set_use(each, new);
+                self.set_slot(each, slot, new);
             }
             next = after.expand();
         }
@@ -360,8 +365,11 @@ impl Function {
         self.replace_kind(inst, kind);
         self.insts[inst].spelling = Spelling::Usual;
         self.set_srcs(inst, srcs);
-        let users: SmallVec<[Inst; 8]> = self.users(inst).collect();
-        users.into_iter().for_each(|user| self.touch(user));
+        let mut next = self.insts[inst].first_use;
+        while let Some(slot) = next.expand() {
+            self.touch(self.links[slot].user);
+            next = self.links[slot].next;
+        }
     }
 
     /// [Redefines](Self::redefine) an instruction that is not a phi as a constant.

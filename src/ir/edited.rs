@@ -1,6 +1,6 @@
 //! What has been edited lately, so that a pass that runs again looks only there.
 
-use super::{Block, Function, Inst, Node};
+use super::{Block, Function, Inst, InstKind, Node};
 
 /// A point in a function's history. The default is before all of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,17 +26,22 @@ impl Function {
 
     /// Whether, since the running pass last ran, code or control flow changed in an if or a loop.
     pub fn is_node_edited(&self, node: Node) -> bool {
-        self.blocks_in_node(node).any(|block| self.blocks[block].edited >= self.horizon)
+        self.blocks_in_node(node)
+            .any(|block| self.runs[self.blocks[block].run].edited >= self.horizon)
     }
 
     pub(super) fn stamp_block(&mut self, block: Block) {
-        self.blocks[block].edited = self.now;
+        self.runs[self.blocks[block].run].edited = self.now;
     }
 
+    #[inline]
     pub(super) fn stamp(&mut self, inst: Inst) {
-        self.insts[inst].edited = self.now;
-        if self.is_placed(inst) || matches!(self.kind(inst), super::InstKind::Condition(_)) {
-            self.stamp_block(self.block_of(inst));
+        let data = &mut self.insts[inst];
+        data.edited = self.now;
+        match (data.run.expand(), &data.kind) {
+            (Some(run), _) => self.runs[run].edited = self.now,
+            (None, &InstKind::Condition(node)) => self.stamp_block(self.block_before(node)),
+            (None, _) => {}
         }
     }
 }

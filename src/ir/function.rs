@@ -44,6 +44,20 @@ bitflags::bitflags! {
     }
 }
 
+impl Changes {
+    #[inline]
+    pub(super) fn of(kind: InstKind) -> Self {
+        match kind {
+            InstKind::Alu(_) | InstKind::Const | InstKind::Undef => Self::ALU,
+            InstKind::Phi => Self::PHI,
+            InstKind::Deref(_) | InstKind::Call(_) => Self::DEREF,
+            InstKind::Intrinsic(op) if op.info().srcs.iter().any(|s| s.is_deref) => Self::DEREF,
+            InstKind::Jump(_) | InstKind::Condition(_) => Self::CONTROL_FLOW,
+            _ => Self::INTRINSIC,
+        }
+    }
+}
+
 /// A place where a value is read: source `position` of `user`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Use {
@@ -89,6 +103,8 @@ impl Slice {
 pub(super) struct InstData {
     pub kind: InstKind,
     pub content: Content,
+    /// What an edit to it counts as.
+    pub class: Changes,
     pub shape: Shape,
     pub spelling: Spelling,
     pub divergent: bool,
@@ -178,6 +194,19 @@ impl Function {
         func.create_region(None);
         func.create_region(None);
         func
+    }
+
+    /// Makes room for about this many more instructions.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.srcs.reserve(2 * insts);
+        self.links.reserve(2 * insts);
+        self.constants.reserve(insts / 2);
+        self.indices.reserve(insts / 2);
+        self.blocks.reserve(insts / 16);
+        self.runs.reserve(insts / 16);
+        self.exits.reserve(insts / 16);
+        self.regions.reserve(insts / 16);
     }
 
     /// The block that returns jump to. It has no instructions, and no walk visits it.

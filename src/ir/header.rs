@@ -22,13 +22,23 @@ pub struct Header {
 /// Whether two keys differ at most in their use of `_`, `-` and spaces.
 fn same_key(a: &str, b: &str) -> bool {
     let plain = |byte| if matches!(byte, b'-' | b' ') { b'_' } else { byte };
-    a.len() == b.len() && a.bytes().map(plain).eq(b.bytes().map(plain))
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| plain(a) == plain(b))
 }
 
 fn parse_number(text: &str) -> Option<u64> {
     match text.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),
+    }
+}
+
+/// Groups of three bits, one for each float width.
+#[derive(Clone, Copy)]
+struct ControlGroups(u64);
+
+impl ControlGroups {
+    fn has(self, group: u8, width: u8) -> bool {
+        self.0 >> (3 * group + width) & 1 != 0
     }
 }
 
@@ -85,10 +95,8 @@ impl Header {
         self.set(key, bytes) || in_classic_line
     }
 
-    /// Groups of three bits, one for each float width.
-    fn float_control(&self, group: u8, width: u8) -> bool {
-        let mask = self.number("float_controls_execution_mode").unwrap_or(0);
-        mask >> (3 * group + width) & 1 != 0
+    fn float_control_groups(&self) -> ControlGroups {
+        ControlGroups(self.number("float_controls_execution_mode").unwrap_or(0))
     }
 
     /// Until Mesa 25, three groups for preserving signed zeros, infinities and NaNs came between
@@ -99,20 +107,21 @@ impl Header {
 
     /// How floats of each width round, and whether their denormals are flushed.
     pub fn float_modes(&self) -> FloatModes {
-        let toward_zero = if self.has_preserve_groups() { 6 } else { 3 };
+        let groups = self.float_control_groups();
+        let toward_zero = if groups.0 != 0 && self.has_preserve_groups() { 6 } else { 3 };
         FloatModes([0, 1, 2].map(|width| FloatMode {
-            rounding: if self.float_control(toward_zero, width) {
+            rounding: if groups.has(toward_zero, width) {
                 Rounding::TowardZero
             } else {
                 Rounding::NearestEven
             },
-            flush_denormals: self.float_control(1, width),
+            flush_denormals: groups.has(1, width),
         }))
     }
 
     /// Whether denormals of this width must not be flushed.
     pub fn preserves_denormals(&self, bits: u8) -> bool {
-        self.float_control(0, bits / 32)
+        self.float_control_groups().has(0, bits / 32)
     }
 
     /// The float controls that the header sets for every instruction of this width.
@@ -122,7 +131,8 @@ impl Header {
             (3, AluFlags::PRESERVE_INF),
             (4, AluFlags::PRESERVE_NAN),
         ];
-        let is_set = |group| self.has_preserve_groups() && self.float_control(group, bits / 32);
+        let is_set =
+            |group| self.has_preserve_groups() && self.float_control_groups().has(group, bits / 32);
         groups.into_iter().filter(|&(group, _)| is_set(group)).map(|(_, flag)| flag).collect()
     }
 }

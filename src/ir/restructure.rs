@@ -27,13 +27,15 @@ impl Fragment {
 impl Function {
     fn create_block(&mut self, region: Region) -> Block {
         let block = self.blocks.next_key();
+        let run = RunData { block, first: None.into(), last: None.into(), edited: self.now };
         self.blocks.push(BlockData {
-            run: self.runs.push(RunData { block, first: None.into(), last: None.into() }),
+            run: self.runs.push(run),
             exit: self.exits.push(block),
             region: region.into(),
             prev: None.into(),
             next: None.into(),
-            edited: self.now,
+            preceding: None.into(),
+            following: None.into(),
             divergent: false,
         })
     }
@@ -73,7 +75,23 @@ impl Function {
         let node = self.nodes.push(NodeData { kind, before, after, hint, span, divergent: false });
         self.blocks[before].next = node.into();
         self.blocks[after].prev = node.into();
+        self.thread(node);
         node
+    }
+
+    /// Puts the regions of `node` between its blocks in the order of the text.
+    fn thread(&mut self, node: Node) {
+        let (mut end, (first, second)) = (self.block_before(node), self.regions_of(node));
+        for region in std::iter::once(first).chain(second) {
+            self.follow(end, self.first_block(region));
+            end = self.last_block(region);
+        }
+        self.follow(end, self.block_after(node));
+    }
+
+    fn follow(&mut self, block: Block, following: Block) {
+        self.blocks[block].following = following.into();
+        self.blocks[following].preceding = block.into();
     }
 
     /// Gives a loop an empty continue construct.
@@ -86,14 +104,18 @@ impl Function {
     /// Takes a loop's continue construct out of the tree.
     pub fn take_continue_construct(&mut self, node: Node) -> Option<Fragment> {
         let region = self.replace_continue_construct(node, None)?;
+        let RegionData { first, last, .. } = self.regions[region];
         self.regions[region].parent = None.into();
+        (self.blocks[first].preceding, self.blocks[last].following) = (None.into(), None.into());
         Some(Fragment(region))
     }
 
     fn replace_continue_construct(&mut self, node: Node, new: Option<Region>) -> Option<Region> {
         let NodeKind::Loop(repeat) = &mut self.nodes[node].kind else { panic!("{node} is an if") };
         self.changes |= Changes::CONTROL_FLOW;
-        std::mem::replace(&mut repeat.continuing, new)
+        let old = std::mem::replace(&mut repeat.continuing, new);
+        self.thread(node);
+        old
     }
 
     pub fn set_condition(&mut self, branch: If, condition: Value) {
@@ -104,6 +126,7 @@ impl Function {
     pub fn swap_arms(&mut self, node: Node) {
         let NodeKind::If(branch) = &mut self.nodes[node].kind else { panic!("{node} is a loop") };
         std::mem::swap(&mut branch.then_arm, &mut branch.else_arm);
+        self.thread(node);
         self.changes |= Changes::CONTROL_FLOW;
     }
 
@@ -155,7 +178,9 @@ impl Function {
     /// Removes all code in a fragment. Uses of its values elsewhere, and phi sources for its
     /// jumps, must go too.
     pub fn delete_fragment(&mut self, Fragment(fragment): Fragment) {
-        for block in self.blocks_in(fragment).collect::<Vec<_>>() {
+        let mut next = Some(self.first_block(fragment));
+        while let Some(block) = next {
+            next = self.next_block(block);
             while let Some(inst) = self.last_inst(block) {
                 self.remove(inst);
             }
@@ -241,6 +266,10 @@ impl Function {
     fn hand_over_end(&mut self, from: Block, to: Block) {
         self.stamp_block(to);
         self.blocks[to].next = std::mem::take(&mut self.blocks[from].next);
+        self.blocks[to].following = None.into();
+        if let Some(following) = self.blocks[from].following.take() {
+            self.follow(to, following);
+        }
         let region = self.region_of(from);
         match self.node_after(to) {
             Some(node) => self.nodes[node].before = to,
@@ -266,7 +295,7 @@ impl Function {
     }
 
     fn set_ends(&mut self, block: Block, first: PackedOption<Inst>, last: PackedOption<Inst>) {
-        self.runs[self.blocks[block].run] = RunData { block, first, last };
+        self.runs[self.blocks[block].run] = RunData { block, first, last, edited: self.now };
     }
 
     fn swap_runs(&mut self, a: Block, b: Block) {

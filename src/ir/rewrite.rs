@@ -87,7 +87,8 @@ impl AluInst {
 impl Function {
     pub fn alu_inst(&self, inst: Inst) -> Option<AluInst> {
         let (alu, shape) = (self.as_alu(inst)?, self.shape(inst));
-        Some(AluInst { inst, op: alu.op, flags: alu.flags, shape, srcs: self.srcs(inst).into() })
+        let srcs = SmallVec::from_slice(self.srcs(inst));
+        Some(AluInst { inst, op: alu.op, flags: alu.flags, shape, srcs })
     }
 
     /// Calls `rewrite` on each instruction that `pick` accepts, in order, with a builder just

@@ -4,6 +4,8 @@ use super::Value;
 
 /// Up to 16 component numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Without padding, a source takes 16 bytes.
+#[repr(Rust, packed(4))]
 pub struct Swizzle {
     nibbles: u64,
     len: u8,
@@ -47,16 +49,27 @@ impl Swizzle {
     }
 
     /// The result of applying `outer` to what this swizzle gives.
+    #[inline]
     pub fn then(self, outer: Self) -> Self {
         match outer.len {
             0 => self,
             1 => Self { nibbles: self.get(outer.nibbles as u8).into(), len: 1 },
-            _ => outer.iter().map(|at| self.get(at)).collect(),
+            _ if outer == Self::identity(self.len) => self,
+            _ => self.then_each(outer),
         }
     }
 
+    #[inline(never)]
+    fn then_each(self, outer: Self) -> Self {
+        outer.iter().map(|at| self.get(at)).collect()
+    }
+
     /// A bit for each component that is read.
+    #[inline]
     pub fn mask(self) -> u16 {
+        if self.len == 1 {
+            return 1 << self.get(0);
+        }
         self.iter().fold(0, |mask, component| mask | 1 << component)
     }
 }

@@ -35,12 +35,19 @@ impl NameTable {
     }
 }
 
+/// Names differ at their ends or in their length, so a long one's middle is not read.
 const fn first_slot(name: &str) -> usize {
-    let mut hash = 0u32;
-    let mut rest = name.as_bytes();
-    while let [byte, tail @ ..] = rest {
-        hash = (hash ^ *byte as u32).wrapping_mul(0x9e37_79b1);
-        rest = tail;
-    }
-    (hash >> 16) as usize % SLOTS
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let name = name.as_bytes();
+    let word = if let (Some(first), Some(last)) = (name.first_chunk(), name.last_chunk()) {
+        u64::from_le_bytes(*first).wrapping_mul(ODD) ^ u64::from_le_bytes(*last)
+    } else if let (Some(first), Some(last)) = (name.first_chunk(), name.last_chunk()) {
+        (u32::from_le_bytes(*first) as u64) << 32 | u32::from_le_bytes(*last) as u64
+    } else if let [first, .., last] = *name {
+        u16::from_le_bytes([first, last]) as u64
+    } else {
+        0
+    };
+    let hash = (word ^ word >> 29).wrapping_add(name.len() as u64).wrapping_mul(ODD);
+    (hash >> (u64::BITS - SLOTS.ilog2())) as usize
 }

@@ -6,7 +6,7 @@
 //! block is found by binary search, so a variable costs nothing in blocks that do not mention it.
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominance};
@@ -49,7 +49,9 @@ pub struct SsaBuilder {
     /// From which preorder number on a site is the nearest that dominates.
     spans: Vec<(u32, PackedOption<Site>)>,
     /// The last slot that had a site in each block, and the last that had a join there.
-    marks: SecondaryMap<Block, [PackedOption<Slot>; 2]>,
+    marks: Vec<[PackedOption<Slot>; 2]>,
+    /// The blocks of the slot that is being declared, each after its preorder number.
+    found: Vec<(u32, Block)>,
     unfilled: Vec<(Slot, Value)>,
 }
 
@@ -58,8 +60,18 @@ impl SsaBuilder {
         let cfg = Cfg::new(func);
         let dominance = Dominance::new(&cfg);
         let frontiers = dominance.frontiers(&cfg);
-        let (slots, sites, spans, marks, unfilled) = Default::default();
-        Self { cfg, dominance, frontiers, slots, sites, spans, marks, unfilled }
+        let blocks = func.block_capacity();
+        Self {
+            cfg,
+            dominance,
+            frontiers,
+            slots: PrimaryMap::with_capacity(func.locals.len()),
+            sites: PrimaryMap::with_capacity(2 * blocks),
+            spans: Vec::with_capacity(4 * blocks),
+            marks: vec![[None.into(); 2]; blocks],
+            found: Vec::new(),
+            unfilled: Vec::new(),
+        }
     }
 
     /// The preorder numbers of the blocks that `block` dominates. One that is never reached
@@ -75,47 +87,72 @@ impl SsaBuilder {
     pub fn declare(&mut self, shape: Shape, blocks: impl IntoIterator<Item = Block>) -> Slot {
         let slot = self.slots.next_key();
         let mark = PackedOption::from(slot);
-        let mut found: SmallVec<[Block; 8]> = SmallVec::new();
-        let is_new = |seen: &mut PackedOption<Slot>| std::mem::replace(seen, mark) != mark;
-        found.extend(blocks.into_iter().filter(|&block| is_new(&mut self.marks[block][0])));
+        self.found.clear();
+        blocks.into_iter().for_each(|block| self.find(block, mark));
         let mut next = 0;
-        while let Some(&block) = found.get(next) {
-            for &join in &self.frontiers[block] {
-                self.marks[join][1] = mark;
-                found.extend(is_new(&mut self.marks[join][0]).then_some(join));
+        while let Some(&(_, block)) = self.found.get(next) {
+            for position in 0..self.frontiers[block].len() {
+                let join = self.frontiers[block][position];
+                self.marks[join.index()][1] = mark;
+                self.find(join, mark);
             }
             next += 1;
         }
-        found.sort_unstable_by_key(|&block| self.subtree(block).start);
+        self.found.sort_unstable_by_key(|&(number, _)| number);
 
         let start = self.spans.len();
-        let mut open: SmallVec<[(Site, u32); 8]> = SmallVec::new();
-        for block in found.into_iter().map(Some).chain([None]) {
-            let numbers = block.map_or(u32::MAX..u32::MAX, |block| self.subtree(block));
-            while let Some(&(_, end)) = open.last().filter(|&&(_, end)| end <= numbers.start) {
-                open.pop();
-                self.spans.push((end, open.last().map(|outer| outer.0).into()));
-            }
-            if let Some(block) = block {
-                let above = open.last().map(|outer| outer.0).into();
-                let is_join = self.marks[block][1] == mark;
-                let site = self.sites.push(SiteData { block, is_join, value: None.into(), above });
-                self.spans.push((numbers.start, site.into()));
-                open.push((site, numbers.end));
-            }
+        let mut open = None;
+        for position in 0..self.found.len() {
+            let (number, block) = self.found[position];
+            let above = self.close_spans(open, number).into();
+            let is_join = self.marks[block.index()][1] == mark;
+            open = Some(self.sites.push(SiteData { block, is_join, value: None.into(), above }));
+            self.spans.push((number, open.into()));
         }
+        self.close_spans(open, u32::MAX);
         self.slots.push(SlotData { shape, spans: start..self.spans.len(), undefined: None.into() })
     }
 
+    /// Adds a slot that every block sets before it gets it, and which so needs no phis.
+    pub fn declare_within_blocks(&mut self, shape: Shape) -> Slot {
+        let (block, value, above) = (self.cfg.blocks()[0], None.into(), None.into());
+        let site = self.sites.push(SiteData { block, is_join: false, value, above });
+        let start = self.spans.len();
+        self.spans.push((0, site.into()));
+        self.slots.push(SlotData { shape, spans: start..start + 1, undefined: None.into() })
+    }
+
+    #[inline]
+    fn find(&mut self, block: Block, mark: PackedOption<Slot>) {
+        if std::mem::replace(&mut self.marks[block.index()][0], mark) != mark {
+            self.found.push((self.subtree(block).start, block));
+        }
+    }
+
+    /// Ends the spans of `open` and the sites above it, up to one that dominates block `number`.
+    fn close_spans(&mut self, mut open: Option<Site>, number: u32) -> Option<Site> {
+        while let Some(site) = open
+            && let end = self.subtree(self.sites[site].block).end
+            && end <= number
+        {
+            open = self.sites[site].above.expand();
+            self.spans.push((end, open.into()));
+        }
+        open
+    }
+
     fn nearest_site(&self, slot: Slot, block: Block) -> Option<Site> {
-        let (spans, number) = (&self.spans[self.slots[slot].spans.clone()], self.subtree(block));
+        let spans = &self.spans[self.slots[slot].spans.clone()];
+        if let [(0, everywhere)] = spans {
+            return everywhere.expand();
+        }
+        let number = self.subtree(block);
         spans[..spans.partition_point(|span| span.0 <= number.start)].last()?.1.expand()
     }
 
     /// Defines the slot in one of the blocks that it was declared with.
     pub fn set(&mut self, slot: Slot, block: Block, value: Value) {
         let site = self.nearest_site(slot, block).expect("the block was declared");
-        debug_assert_eq!(self.sites[site].block, block);
         self.sites[site].value = value.into();
     }
 

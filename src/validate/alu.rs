@@ -1,7 +1,7 @@
 //! ALU instructions against their signatures.
 
 use super::{Checked, Checker, require};
-use crate::diag::plural;
+use crate::diag::{Diagnostic, plural};
 use crate::ir::{Inst, Value};
 use crate::ops::{AluOp, AluType, component_letters};
 
@@ -48,6 +48,7 @@ impl Checker<'_> {
     }
 
     /// `operand` is a source, or `inst` itself for the result.
+    #[inline(always)]
     fn check_operand_bits(
         &self,
         inst: Inst,
@@ -62,9 +63,20 @@ impl Checker<'_> {
         if bits == wanted && (model != operand || ty.base.widths().contains(&bits)) {
             return Ok(());
         }
-        let (name, found) = (self.name(operand), plural(bits.into(), "bit"));
+        Err(self.wrong_bits(inst, op, [operand, model], ty))
+    }
+
+    #[cold]
+    fn wrong_bits(
+        &self,
+        inst: Inst,
+        op: AluOp,
+        [operand, model]: [Value; 2],
+        ty: AluType,
+    ) -> Diagnostic {
+        let (name, found) = (self.name(operand), plural(self.func.bits(operand).into(), "bit"));
         let message = if model != operand {
-            let other = self.name(model);
+            let (other, wanted) = (self.name(model), self.func.bits(model));
             format!(
                 "`{op}` needs one bit size, but `{name}` has {found} and `{other}` has {wanted}"
             )
@@ -74,12 +86,13 @@ impl Checker<'_> {
         } else {
             format!("`{op}` needs `{name}` to be a {ty}, and no {ty} has {found}")
         };
-        Err(match [operand, model].into_iter().find(|&each| each != inst) {
+        match [operand, model].into_iter().find(|&each| each != inst) {
             Some(source) => self.source_error(inst, source, message),
             None => self.error(inst, message),
-        })
+        }
     }
 
+    #[inline(always)]
     pub(super) fn check_swizzles(&self, inst: Inst) -> Checked {
         for src in self.func.srcs(inst) {
             let components = self.func.components(src.value);

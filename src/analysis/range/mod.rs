@@ -6,7 +6,9 @@
 mod float;
 mod int;
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
 
 use crate::ir::{Function, Globals, Src, Value};
 use crate::ops::Stage;
@@ -16,12 +18,38 @@ pub use int::IntRange;
 /// How many definitions one question follows in a row.
 const MAX_DEPTH: usize = 32;
 
+/// What has been worked out for each component of each value.
+struct Memo<T> {
+    /// Where a value's components are in `entries`.
+    places: Vec<Range<u32>>,
+    entries: Vec<Option<T>>,
+}
+
+impl<T: Copy> Memo<T> {
+    const NEW: Self = Self { places: Vec::new(), entries: Vec::new() };
+
+    /// The position of a component in `entries`.
+    fn place(&mut self, func: &Function, value: Value, component: u8) -> usize {
+        if value.index() >= self.places.len() {
+            self.places.resize(func.inst_capacity(), 0..0);
+            self.entries.reserve(func.inst_capacity() / 4);
+        }
+        let place = &mut self.places[value.index()];
+        if place.len() <= component.into() {
+            let start = self.entries.len() as u32;
+            *place = start..start + u32::from(func.components(value).max(component + 1));
+            self.entries.resize(place.end as usize, None);
+        }
+        place.start as usize + usize::from(component)
+    }
+}
+
 /// The ranges that have been asked for in one function.
 pub struct Ranges {
     workgroup_size: Option<[u32; 3]>,
     invocations: Option<u64>,
-    ints: FxHashMap<(Value, u8), IntRange>,
-    floats: FxHashMap<(Value, u8), FloatRange>,
+    ints: Memo<IntRange>,
+    floats: Memo<FloatRange>,
     depth: usize,
 }
 
@@ -35,8 +63,7 @@ impl Ranges {
             workgroup_size.filter(|_| globals.stage != Stage::Mesh).and_then(|size| {
                 size.into_iter().try_fold(1u64, |total, count| total.checked_mul(count.into()))
             });
-        let (ints, floats) = Default::default();
-        Self { workgroup_size, invocations, ints, floats, depth: 0 }
+        Self { workgroup_size, invocations, ints: Memo::NEW, floats: Memo::NEW, depth: 0 }
     }
 
     /// The range of the first component of `src`, read as an unsigned integer.
@@ -47,7 +74,8 @@ impl Ranges {
         }
         let unknown = IntRange::any(func.bits(value));
         let compute = |ranges: &mut Self| ranges.compute_int(func, value, component);
-        self.remembered(|ranges| &mut ranges.ints, (value, component), unknown, compute)
+        let place = self.ints.place(func, value, component);
+        self.remembered(|ranges| &mut ranges.ints.entries[place], unknown, compute)
     }
 
     /// The range of the first component of `src`, read as a float.
@@ -57,27 +85,27 @@ impl Ranges {
             return FloatRange::exactly(values[usize::from(component)], func.bits(value));
         }
         let compute = |ranges: &mut Self| ranges.compute_float(func, value, component);
-        self.remembered(|ranges| &mut ranges.floats, (value, component), FloatRange::ANY, compute)
+        let place = self.floats.place(func, value, component);
+        self.remembered(|ranges| &mut ranges.floats.entries[place], FloatRange::ANY, compute)
     }
 
     fn remembered<T: Copy>(
         &mut self,
-        table: impl Fn(&mut Self) -> &mut FxHashMap<(Value, u8), T>,
-        key: (Value, u8),
+        entry: impl Fn(&mut Self) -> &mut Option<T>,
         unknown: T,
         compute: impl FnOnce(&mut Self) -> Option<T>,
     ) -> T {
-        if let Some(&known) = table(self).get(&key) {
+        if let Some(known) = *entry(self) {
             return known;
         }
         if self.depth == MAX_DEPTH {
             return unknown;
         }
         // A loop's phi may come back to itself.
-        table(self).insert(key, unknown);
+        *entry(self) = Some(unknown);
         self.depth += 1;
         let range = compute(self);
         self.depth -= 1;
-        range.inspect(|&range| _ = table(self).insert(key, range)).unwrap_or(unknown)
+        *entry(self).insert(range.unwrap_or(unknown))
     }
 }

@@ -1,30 +1,63 @@
 //! Picks the rules that are worth trying, by what an instruction's operands are.
 
-use super::rule::{MAX_OPERANDS, Node, NodeKind};
+use super::rule::{Literal, MAX_OPERANDS, Node, NodeKind};
+use crate::ir::{Function, InstKind, Src};
 use crate::ops::AluOp;
 
 /// A section of a rule set, and a position in it.
 pub(super) type RuleId = (usize, usize);
 
-/// What defines an operand.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Head {
-    Constant,
-    Op(AluOp),
-    Other,
+/// What defines an operand: an operation, a kind of constant, or something else.
+#[derive(Clone, Copy)]
+pub(super) struct Head(u16);
+
+impl Head {
+    const ZERO: Self = Self(AluOp::ALL.len() as u16);
+    const ONE: Self = Self(Self::ZERO.0 + 1);
+    const OTHER_CONSTANT: Self = Self(Self::ZERO.0 + 2);
+    pub const OTHER: Self = Self(Self::ZERO.0 + 3);
+    const COUNT: usize = Self::OTHER.0 as usize + 1;
+
+    #[inline]
+    pub fn of(func: &Function, operand: Src) -> Self {
+        match func.kind(operand.value) {
+            InstKind::Alu(alu) => Self(alu.op as u16),
+            InstKind::Const => match func.const_scalar(operand) {
+                Some(0) => Self::ZERO,
+                Some(1) => Self::ONE,
+                _ => Self::OTHER_CONSTANT,
+            },
+            _ => Self::OTHER,
+        }
+    }
 }
 
 /// For each operand, a set of a group's rules.
 type Masks = [u64; MAX_OPERANDS];
 
+/// A rule that may match, and with which orders of the first two operands.
+pub(super) struct Candidate {
+    pub id: RuleId,
+    pub is_straight: bool,
+    pub is_swapped: bool,
+}
+
 /// Up to 64 rules with one root. A few bit operations rule most of them out.
-#[derive(Default)]
 pub(super) struct Group {
     rules: Vec<RuleId>,
     /// The rules that accept any operand.
     any: Masks,
-    /// The rules that need an operand with this head, sorted.
-    by_head: Vec<(Head, Masks)>,
+    /// The rules that need an operand with some head. The first entry is empty.
+    needing: Vec<Masks>,
+    /// Each head's position in `needing`.
+    entries: [u16; Head::COUNT],
+}
+
+impl Default for Group {
+    fn default() -> Self {
+        let none = Masks::default();
+        Self { rules: Vec::new(), any: none, needing: vec![none], entries: [0; Head::COUNT] }
+    }
 }
 
 impl Group {
@@ -40,41 +73,56 @@ impl Group {
         let bit = 1 << self.rules.len();
         self.rules.push(id);
         for (position, operand) in pattern[0].operands().enumerate() {
-            let head = match pattern[operand].kind {
-                NodeKind::Op(op) => Head::Op(op),
-                _ if pattern[operand].is_constant => Head::Constant,
+            let heads: &[Head] = match pattern[operand].kind {
+                NodeKind::Op(op) => &[Head(op as u16)],
+                NodeKind::Literal(Literal::Int(0) | Literal::Bool(false)) => &[Head::ZERO],
+                NodeKind::Literal(Literal::Int(1) | Literal::Bool(true)) => &[Head::ONE],
+                _ if pattern[operand].is_constant => &[Head::ZERO, Head::ONE, Head::OTHER_CONSTANT],
                 _ => {
                     self.any[position] |= bit;
                     continue;
                 }
             };
-            let at = self.find(head).unwrap_or_else(|at| {
-                self.by_head.insert(at, (head, Masks::default()));
-                at
-            });
-            self.by_head[at].1[position] |= bit;
+            heads.iter().for_each(|&head| self.needing_mut(head)[position] |= bit);
         }
     }
 
-    fn find(&self, head: Head) -> Result<usize, usize> {
-        self.by_head.binary_search_by_key(&head, |&(each, _)| each)
+    fn needing_mut(&mut self, head: Head) -> &mut Masks {
+        let entry = &mut self.entries[usize::from(head.0)];
+        if *entry == 0 {
+            *entry = self.needing.len() as u16;
+            self.needing.push(Masks::default());
+        }
+        &mut self.needing[usize::from(*entry)]
+    }
+
+    /// The rules that accept this head as operand `position`.
+    fn accepting(&self, head: Head, position: usize) -> u64 {
+        self.any[position] | self.needing[usize::from(self.entries[usize::from(head.0)])][position]
     }
 
     /// The rules that may match operands with these heads, in order.
-    pub fn candidates(&self, heads: &[Head], is_commutative: bool) -> impl Iterator<Item = RuleId> {
-        let mut accepting = [self.any; MAX_OPERANDS];
-        for (masks, &head) in accepting.iter_mut().zip(heads) {
-            if let Ok(at) = self.find(head) {
-                *masks = std::array::from_fn(|each| masks[each] | self.by_head[at].1[each]);
+    #[inline]
+    pub fn candidates(
+        &self,
+        heads: &[Head],
+        is_commutative: bool,
+    ) -> impl Iterator<Item = Candidate> {
+        let from = |first| {
+            (first..heads.len()).fold(!0, |set, each| set & self.accepting(heads[each], each))
+        };
+        let (straight, swapped) = match *heads {
+            [a, b, ..] if is_commutative => {
+                (from(0), self.accepting(a, 1) & self.accepting(b, 0) & from(2))
             }
-        }
-        let from = |first| (first..heads.len()).fold(!0, |set, each| set & accepting[each][each]);
-        let swapped = if is_commutative { accepting[0][1] & accepting[1][0] & from(2) } else { 0 };
-        let mut set = from(0) | swapped;
+            _ => (from(0), 0),
+        };
+        let mut set = straight | swapped;
         std::iter::from_fn(move || {
-            let id = self.rules.get(set.trailing_zeros() as usize)?;
-            set &= set - 1;
-            Some(*id)
+            let id = *self.rules.get(set.trailing_zeros() as usize)?;
+            let bit = set & set.wrapping_neg();
+            set ^= bit;
+            Some(Candidate { id, is_straight: straight & bit != 0, is_swapped: swapped & bit != 0 })
         })
     }
 }

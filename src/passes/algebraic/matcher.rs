@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::controls::Controls;
-use super::index::Head;
+use super::index::{Candidate, Head};
 use super::rule::{Aspects, MAX_NODES, MAX_OPERANDS, NodeKind, Part, Rule};
 use super::rule_set::RuleSet;
 use super::values::{Knowledge, Values};
 use crate::analysis::{FloatRange, IntRange, Ranges};
-use crate::ir::{Function, Globals, Inst, InstKind, MAX_COMPONENTS, Src, Swizzle};
+use crate::ir::{Function, Globals, Inst, MAX_COMPONENTS, Src, Swizzle};
 use crate::num::mask;
 use crate::ops::{AluOp, Dialect};
 
@@ -16,7 +16,13 @@ use crate::ops::{AluOp, Dialect};
 const MAX_COPIES: usize = 16;
 
 /// Follows `src` through `mov` and `vec` for as long as it reads a single value.
-pub(super) fn look_through(func: &Function, mut src: Src) -> Src {
+#[inline]
+pub(super) fn look_through(func: &Function, src: Src) -> Src {
+    if func.is_copy(src.value) { look_through_copies(func, src) } else { src }
+}
+
+#[inline(never)]
+fn look_through_copies(func: &Function, mut src: Src) -> Src {
     for _ in 0..MAX_COPIES {
         let parts = || func.srcs(src.value);
         src = match func.alu_op(src.value) {
@@ -106,30 +112,32 @@ impl<'a> Matcher<'a> {
         self.declined = None;
         let op = func.alu_op(root.value)?;
         let srcs = func.srcs(root.value);
-        let mut heads = [Head::Other; MAX_OPERANDS];
+        let mut heads = [Head::OTHER; MAX_OPERANDS];
         for ((head, operand), src) in heads.iter_mut().zip(&mut self.operands).zip(srcs) {
             *operand = look_through(func, src.swizzled(root.swizzle));
-            *head = match func.kind(operand.value) {
-                InstKind::Alu(alu) => Head::Op(alu.op),
-                InstKind::Const => Head::Constant,
-                _ => Head::Other,
-            };
+            *head = Head::of(func, *operand);
         }
         self.matched[0] = root;
         self.values.lanes = root.swizzle.len().into();
         self.values.bits[0] = func.bits(root.value);
         self.sets.iter().find_map(|&set| {
-            let rule = set.find(op, &heads[..srcs.len()], |rule| self.match_root(func, set, rule));
-            rule.map(|rule| (set, rule))
+            let accept = |rule, candidate| self.match_root(func, set, rule, candidate);
+            Some((set, set.find(op, &heads[..srcs.len()], accept)?))
         })
     }
 
-    fn match_root(&mut self, func: &Function, set: &'a RuleSet, rule: &'a Rule) -> bool {
+    fn match_root(
+        &mut self,
+        func: &Function,
+        set: &'a RuleSet,
+        rule: &'a Rule,
+        candidate: Candidate,
+    ) -> bool {
         let root = &rule.nodes[0];
-        root.operands().zip(self.operands).for_each(|(node, src)| self.matched[node] = src);
+        root.operands().zip(&self.operands).for_each(|(node, &src)| self.matched[node] = src);
         root.widths & self.values.bits[0] != 0
-            && (self.match_from(func, set, rule, 1)
-                || rule.root().info().commutative && {
+            && (candidate.is_straight && self.match_from(func, set, rule, 1)
+                || candidate.is_swapped && {
                     self.matched.swap(root.operand(0), root.operand(1));
                     self.match_from(func, set, rule, 1)
                 })
@@ -144,8 +152,8 @@ impl<'a> Matcher<'a> {
         rule: &'a Rule,
         first: usize,
     ) -> bool {
-        for (position, node) in rule.pattern().iter().enumerate().skip(first) {
-            let src = self.matched[position];
+        for position in first..rule.pattern_len {
+            let (node, src) = (&rule.nodes[position], self.matched[position]);
             let bits = func.bits(src.value);
             self.values.bits[position] = bits;
             if node.widths & bits == 0 || self.values.bits[usize::from(node.leader)] != bits {
@@ -180,7 +188,13 @@ impl<'a> Matcher<'a> {
                 return false;
             }
         }
-        if !rule.built().all(|op| op.exists_in(self.dialect)) || !self.conditions_hold(func, rule) {
+        self.accept(func, set, rule)
+    }
+
+    /// Decides on a rule whose pattern has matched.
+    #[inline(never)]
+    fn accept(&mut self, func: &Function, set: &'a RuleSet, rule: &'a Rule) -> bool {
+        if !self.conditions_hold(func, rule) || !rule.built().all(|op| op.exists_in(self.dialect)) {
             return false;
         }
         let blocker = self.blocker(func, rule);

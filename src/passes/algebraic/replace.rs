@@ -66,7 +66,9 @@ impl Replacement<'_> {
         let node = &self.rule.nodes[position];
         let op = node.instruction().expect("the replacement's other nodes are constants");
         let flags = if handles_floats(op) { self.flags } else { AluFlags::empty() };
-        (Alu { op, flags }, node.operands().map(|each| self.operand(b, each, lanes)).collect())
+        let mut srcs = SmallVec::new();
+        node.operands().for_each(|each| srcs.push(self.operand(b, each, lanes)));
+        (Alu { op, flags }, srcs)
     }
 
     fn operand(&self, b: &mut Builder, position: usize, lanes: u8) -> Src {

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use super::index::{Group, Head};
+use super::index::{Candidate, Group, Head};
 use super::language;
 use super::rule::Rule;
 use crate::diag::{Diagnostic, Source};
@@ -92,6 +92,7 @@ impl RuleSet {
         Ok(set)
     }
 
+    #[inline]
     fn section(&self, number: usize) -> &[Rule] {
         let Section { file, range, rules } = &self.sections[number];
         rules.get_or_init(|| {
@@ -134,12 +135,17 @@ impl RuleSet {
         &'s self,
         op: AluOp,
         heads: &[Head],
-        mut accept: impl FnMut(&'s Rule) -> bool,
+        mut accept: impl FnMut(&'s Rule, Candidate) -> bool,
     ) -> Option<&'s Rule> {
-        self.groups(op).iter().find_map(|group| {
-            let ids = group.candidates(heads, op.info().commutative);
-            ids.map(|(section, position)| &self.section(section)[position]).find(|it| accept(it))
-        })
+        for group in self.groups(op) {
+            for candidate in group.candidates(heads, op.info().commutative) {
+                let rule = &self.section(candidate.id.0)[candidate.id.1];
+                if accept(rule, candidate) {
+                    return Some(rule);
+                }
+            }
+        }
+        None
     }
 
     /// The rule on one line, and where it is.

@@ -1,7 +1,5 @@
 //! Computes a rule's nodes side by side: for the components of a match, or for a check's samples.
 
-use smallvec::SmallVec;
-
 use super::rule::{Fact, MAX_NODES, MAX_OPERANDS, Node, NodeKind, Rule};
 use crate::analysis::{FloatRange, IntRange};
 use crate::num::{FloatFormat, FloatModes, Rounding, mask, sign_bit};
@@ -31,8 +29,10 @@ impl<const LANES: usize> Values<LANES> {
 
     /// Makes room for a rule, and works out its other bit sizes from those of its pattern.
     pub fn prepare(&mut self, rule: &Rule) {
-        self.columns.resize(self.columns.len().max(rule.nodes.len()), [0; LANES]);
-        for (position, node) in rule.nodes.iter().enumerate().skip(rule.pattern_len) {
+        if self.columns.len() < rule.nodes.len() {
+            self.columns.resize(rule.nodes.len().next_multiple_of(16), [0; LANES]);
+        }
+        for (position, node) in (rule.pattern_len..).zip(&rule.nodes[rule.pattern_len..]) {
             let leader = usize::from(node.leader);
             let is_matched = leader < rule.pattern_len;
             self.bits[position] = if is_matched { self.bits[leader] } else { node.widths };
@@ -51,32 +51,38 @@ impl<const LANES: usize> Values<LANES> {
 
     /// Computes a node whose operands have been computed. Variables are the caller's to set.
     pub fn compute(&mut self, position: usize, node: &Node, knowledge: &mut impl Knowledge) {
-        let mut column = [0; LANES];
-        let result = &mut column[..self.lanes];
-        let mut undefined = 0;
-        match node.kind {
+        self.undefined[position] = match node.kind {
             NodeKind::Variable => return,
             NodeKind::Same => {
-                result.copy_from_slice(self.column(node.operand(0)));
-                undefined = self.undefined[node.operand(0)];
+                self.columns[position] = self.columns[node.operand(0)];
+                self.undefined[node.operand(0)]
             }
-            NodeKind::Literal(literal) => result.fill(literal.to_bits(self.bits[position])),
+            NodeKind::Literal(literal) => {
+                self.columns[position] = [literal.to_bits(self.bits[position]); LANES];
+                0
+            }
             NodeKind::Fact(fact) => {
-                for (lane, value) in result.iter_mut().enumerate() {
-                    *value = self.fact(fact, node.operand(0), lane, knowledge);
+                for lane in 0..self.lanes {
+                    self.columns[position][lane] =
+                        self.fact(fact, node.operand(0), lane, knowledge);
                 }
+                0
             }
-            NodeKind::Op(op) => {
-                let operand_bits = node.operands().map(|operand| self.bits[operand]);
-                let bits = op.unsized_bits(operand_bits, self.bits[position]);
-                let context = AluContext { bits, modes: self.modes, component: 0 };
-                let operands: SmallVec<[&[u64]; MAX_OPERANDS]> =
-                    node.operands().map(|operand| self.column(operand)).collect();
-                undefined = op.evaluate_lanes(&context, &operands, result);
-                undefined |= self.inherited_undefined(op, node, bits);
-            }
-        }
-        (self.columns[position], self.undefined[position]) = (column, undefined);
+            NodeKind::Op(op) => self.compute_operation(position, op, node),
+        };
+    }
+
+    /// Returns the lanes in which it is undefined.
+    fn compute_operation(&mut self, position: usize, op: AluOp, node: &Node) -> u64 {
+        let operand_bits = node.operands().map(|operand| self.bits[operand]);
+        let bits = op.unsized_bits(operand_bits, self.bits[position]);
+        let context = AluContext { bits, modes: self.modes, component: 0 };
+        let (mut operands, mut result) = ([&[][..]; MAX_OPERANDS], [0; LANES]);
+        operands.iter_mut().zip(node.operands()).for_each(|(to, from)| *to = self.column(from));
+        let operands = &operands[..op.info().inputs.len()];
+        let undefined = op.evaluate_lanes(&context, operands, &mut result[..self.lanes]);
+        self.columns[position] = result;
+        undefined | self.inherited_undefined(op, node, bits)
     }
 
     /// An undefined operand spoils the result, unless another operand decides it.

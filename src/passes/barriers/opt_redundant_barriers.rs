@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::timeline::{Direction, Point, Side, Timeline};
 use crate::diag::Diagnostic;
-use crate::ir::{Changes, FuncId, Function, Inst, Progress, Shader};
+use crate::ir::{Changes, Content, FuncId, Function, Inst, Progress, Shader};
 use crate::ops::{Barrier, IntrinsicOp, Modes, Scope, Semantics};
 use crate::passes::memory::{VISIBLE, aliasing_modes};
 use crate::passes::{Context, OptionKind, Pass, PassOption};
@@ -49,7 +49,7 @@ fn run(shader: &mut Shader, cx: &mut Context) -> Result<Progress, Diagnostic> {
         && invocations.zip(cx.options.number("subgroup-size")).is_some_and(|(size, width)| {
             size.into_iter().fold(1, u64::saturating_mul) <= width.into()
         });
-    for func in shader.functions.iter_mut() {
+    for func in shader.functions.iter_mut().filter(|func| func.count(Content::Fence) > 1) {
         progress |= merge(func, cx);
     }
     for (_, id, inst, _) in timeline.barriers().filter(|_| fits) {
@@ -133,12 +133,15 @@ fn merge(func: &mut Function, cx: &mut Context) -> Progress {
         let mut next = func.first_inst(block);
         while let Some(inst) = next {
             next = func.next_inst(inst);
+            if previous.is_none() && func.as_intrinsic(inst) != Some(IntrinsicOp::Barrier) {
+                continue;
+            }
             let is_clock = func.as_intrinsic(inst) == Some(IntrinsicOp::ShaderClock);
             let clock = is_clock.then(|| Point { is_boundary: true, ..Point::default() });
             let Some(point) = clock.or_else(|| Point::of(func, inst)) else { continue };
             let Some(second) = point.barrier else {
                 // One instruction of each kind is enough to decide, and to explain.
-                if previous.is_some() && between.iter().all(|(_, seen)| *seen != point) {
+                if between.iter().all(|(_, seen)| *seen != point) {
                     between.push((inst, point));
                 }
                 continue;

@@ -3,9 +3,7 @@
 //! The whole shader becomes one graph of the instructions that matter to other invocations.
 //! Questions are flood fills of it, so each takes linear time and also finds a witness.
 
-use std::collections::VecDeque;
-
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::diag::Span;
 use crate::ir::{Block, Content, FuncId, Function, Inst, InstKind, Jump, Shader};
@@ -36,7 +34,15 @@ impl Point {
     }
 
     /// `None` for an instruction that nobody else notices.
+    #[inline]
     pub fn of(func: &Function, inst: Inst) -> Option<Self> {
+        match func.kind(inst) {
+            InstKind::Alu(_) | InstKind::Const | InstKind::Deref(_) | InstKind::Phi => None,
+            _ => Self::of_effects(func, inst),
+        }
+    }
+
+    fn of_effects(func: &Function, inst: Inst) -> Option<Self> {
         if let Some(barrier) = func.as_barrier(inst) {
             return Some(Self { barrier: Some(barrier), ..Self::default() });
         }
@@ -165,15 +171,19 @@ impl Timeline {
         sources: impl Iterator<Item = usize>,
         is_dam: impl Fn(&Point) -> bool,
     ) -> Witnesses {
-        let mut queue: VecDeque<(usize, u32)> = sources.map(|at| (at, at as u32)).collect();
-        let mut witnesses = vec![None; self.points.len()];
-        while let Some((at, source)) = queue.pop_front() {
+        let mut queue = Vec::with_capacity(2 * self.points.len());
+        sources.for_each(|at| queue.push((at, at as u32)));
+        let (mut witnesses, mut done) = (vec![None; self.points.len()], 0);
+        while let Some(&(at, source)) = queue.get(done) {
             for next in self.edges[direction as usize].from(at) {
                 if witnesses[next].is_none() {
                     witnesses[next] = Some(source);
-                    queue.extend((!is_dam(&self.points[next])).then_some((next, source)));
+                    if !is_dam(&self.points[next]) {
+                        queue.push((next, source));
+                    }
                 }
             }
+            done += 1;
         }
         witnesses
     }
@@ -205,9 +215,10 @@ impl Graph {
         self.points.len() - 1
     }
 
-    fn append(&mut self, point: Point) {
+    fn add_after(&mut self, previous: usize, point: Point) -> usize {
         let at = self.add(point);
-        self.edges.push((at - 1, at));
+        self.edges.push((previous, at));
+        at
     }
 
     fn build(mut self, shader: &Shader) -> Timeline {
@@ -251,30 +262,50 @@ impl Graph {
     }
 
     fn add_function(&mut self, shader: &Shader, id: FuncId, func: &Function, end: Point) {
-        let mut starts = SecondaryMap::<Block, usize>::with_capacity(func.block_capacity());
-        let mut exits = Vec::new();
+        // Only a block in which ways meet starts with a point of its own.
+        let mut starts = vec![None; func.block_capacity()];
+        let mut lasts = vec![0; func.block_capacity()];
+        let first = self.points.len();
         for block in func.blocks() {
-            starts[block] = self.add(Point::default());
+            let mut last = only_way_in(func, block, &lasts)
+                .unwrap_or_else(|| *starts[block.index()].insert(self.add(Point::default())));
             for inst in func.insts(block) {
                 let point = match func.kind(inst) {
                     InstKind::Call(callee) if shader.functions[callee].has_body => {
-                        self.calls.push((callee, self.points.len() - 1));
-                        self.add(Point::default());
+                        let call = self.add_after(last, Point::default());
+                        self.calls.push((callee, call));
+                        last = self.add(Point::default());
                         continue;
                     }
                     InstKind::Jump(Jump::Halt) => Some(end),
                     _ => Point::of(func, inst),
                 };
                 if let Some(point) = point {
-                    self.append(Point { inst: Some((id, inst)), ..point });
+                    last = self.add_after(last, Point { inst: Some((id, inst)), ..point });
                 }
             }
-            let last = self.points.len() - 1;
-            exits.extend(func.successors(block).into_iter().map(|next| (last, next)));
+            lasts[block.index()] = last;
         }
-        starts[func.end_block()] = self.add(Point::default());
-        self.edges.extend(exits.into_iter().map(|(from, block)| (from, starts[block])));
-        self.ends[id] = (starts[func.entry_block()], starts[func.end_block()]);
+        self.ends[id] =
+            (first, *starts[func.end_block().index()].insert(self.add(Point::default())));
+        for block in func.blocks() {
+            for next in &func.successors(block) {
+                self.edges.extend(starts[next.index()].map(|start| (lasts[block.index()], start)));
+            }
+        }
+    }
+}
+
+/// The point that comes just before an if's arm, or before the block after an if on every way.
+fn only_way_in(func: &Function, block: Block, lasts: &[usize]) -> Option<usize> {
+    let Some(node) = func.node_before(block) else {
+        let around = func.parent(block).filter(|&node| func.as_if(node).is_some())?;
+        return Some(lasts[func.block_before(around).index()]);
+    };
+    let ends = func.as_if(node)?.arms().map(|arm| func.last_block(arm));
+    match ends.map(|end| func.jump_of(end).is_none().then_some(lasts[end.index()])) {
+        [Some(a), Some(b)] if a != b => None,
+        [a, b] => a.or(b),
     }
 }
 

@@ -16,13 +16,15 @@ pub struct Context<'a> {
     pub options: &'a Options,
     pub settings: Settings,
     pub(super) is_explaining: bool,
+    pub(super) is_counting: bool,
     pub(super) remarks: Vec<Diagnostic>,
     pub(super) counts: Vec<(&'static str, usize)>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(options: &'a Options, settings: Settings) -> Self {
-        Self { options, settings, is_explaining: false, remarks: Vec::new(), counts: Vec::new() }
+        let (remarks, counts) = Default::default();
+        Self { options, settings, is_explaining: false, is_counting: false, remarks, counts }
     }
 
     /// Whether anyone reads remarks. Work that only they need goes behind this.
@@ -38,11 +40,13 @@ impl<'a> Context<'a> {
     }
 
     /// Adds to a figure of `--pass-stats`, such as "barriers merged".
+    #[inline]
     pub fn count(&mut self, what: &'static str, amount: usize) {
-        match self.counts.iter_mut().find(|(each, _)| *each == what) {
-            Some((_, total)) => *total += amount,
-            None if amount > 0 => self.counts.push((what, amount)),
-            None => {}
+        if self.is_counting && amount > 0 {
+            match self.counts.iter_mut().find(|(each, _)| *each == what) {
+                Some((_, total)) => *total += amount,
+                None => self.counts.push((what, amount)),
+            }
         }
     }
 }

@@ -3,12 +3,11 @@
 use std::time::{Duration, Instant};
 
 use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
 
 use super::pipeline::Item;
-use super::{Context, Pipeline, Run, Settings, Step};
+use super::{Context, Pass, Pipeline, Run, Settings, Step};
 use crate::diag::Diagnostic;
-use crate::ir::{Changes, FuncId, Moment, Progress, Shader};
+use crate::ir::{Changes, FuncId, Function, Moment, Progress, Shader};
 
 /// A `repeat` that has not settled by now stops anyway. The shader is valid after every pass.
 const MAX_ROUNDS: usize = 100;
@@ -58,6 +57,8 @@ struct Runner<'a, 'o> {
     observers: &'a mut [&'o mut dyn Observer],
     /// For each function and step.
     unseen: SecondaryMap<FuncId, Vec<Unseen>>,
+    /// The functions in which the step at hand may have work.
+    due: Vec<FuncId>,
     runs: usize,
     is_stopped: bool,
 }
@@ -84,6 +85,7 @@ impl Pipeline {
             settings,
             observers,
             unseen,
+            due: Vec::new(),
             runs: 0,
             is_stopped: false,
         };
@@ -113,12 +115,13 @@ impl Runner<'_, '_> {
 
     fn run_step(&mut self, position: usize, may_skip: bool) -> Result<Progress, Vec<Diagnostic>> {
         let step = &self.pipeline.steps[position];
-        let has_work = |id: &FuncId| {
-            !may_skip || self.unseen[*id][position].changes.intersects(step.pass.depends_on)
-        };
-        let due: SmallVec<[FuncId; 4]> =
-            self.shader.functions.iter().map(|(id, _)| id).filter(has_work).collect();
-        if due.is_empty() && may_skip {
+        self.due.clear();
+        for (id, _) in self.shader.functions.iter() {
+            if !may_skip || self.unseen[id][position].changes.intersects(step.pass.depends_on) {
+                self.due.push(id);
+            }
+        }
+        if self.due.is_empty() && may_skip {
             return Ok(Progress::Unchanged);
         }
         self.runs += 1;
@@ -127,12 +130,13 @@ impl Runner<'_, '_> {
             return Ok(Progress::Unchanged);
         }
         let mut context = Context::new(&step.options, self.settings);
+        context.is_counting = !self.observers.is_empty();
         context.is_explaining = self.observers.iter().any(|observer| observer.wants_remarks(step));
         self.observers.iter_mut().for_each(|observer| observer.before(step, self.shader));
-        self.show_unseen_edits(position, &due, may_skip);
+        self.show_unseen_edits(position, may_skip);
         let start = (!self.observers.is_empty()).then(Instant::now);
         let progress = self
-            .apply(position, &due, &mut context)
+            .apply(position, &mut context)
             .map_err(|error| vec![error.note(format!("`{}` needs this", step.pass.name))])?;
         self.shader.functions.iter_mut().for_each(|func| func.see_edits_since(Moment::default()));
         let report = Report {
@@ -147,53 +151,49 @@ impl Runner<'_, '_> {
         Ok(progress)
     }
 
-    fn show_unseen_edits(&mut self, position: usize, due: &[FuncId], may_skip: bool) {
-        for &id in due {
+    fn show_unseen_edits(&mut self, position: usize, may_skip: bool) {
+        for &id in &self.due {
             let func = &mut self.shader.functions[id];
             let since = std::mem::replace(&mut self.unseen[id][position].since, func.tick());
             func.see_edits_since(if may_skip { since } else { Moment::default() });
         }
     }
 
-    fn apply(
-        &mut self,
-        position: usize,
-        due: &[FuncId],
-        context: &mut Context,
-    ) -> Result<Progress, Diagnostic> {
-        match self.pipeline.steps[position].pass.run {
-            Run::Function(run) => Ok(due
-                .iter()
-                .map(|&id| {
-                    let progress =
-                        run(&mut self.shader.functions[id], &mut self.shader.globals, context);
-                    self.record(position, id, progress);
-                    progress
-                })
-                .collect()),
+    fn apply(&mut self, position: usize, context: &mut Context) -> Result<Progress, Diagnostic> {
+        let pass = self.pipeline.steps[position].pass;
+        let mut record = |id, func: &mut Function, progress| {
+            record(&mut self.unseen[id], position, pass, func.take_changes(), progress);
+            progress
+        };
+        let shader = &mut *self.shader;
+        match pass.run {
+            Run::Function(run) => {
+                let run_on = |&id: &FuncId| {
+                    let progress = run(&mut shader.functions[id], &mut shader.globals, context);
+                    record(id, &mut shader.functions[id], progress)
+                };
+                Ok(self.due.iter().map(run_on).collect())
+            }
             Run::Shader(run) => {
-                let progress = run(self.shader, context)?;
-                let ids: SmallVec<[FuncId; 4]> =
-                    self.shader.functions.iter().map(|(id, _)| id).collect();
-                ids.into_iter().for_each(|id| self.record(position, id, progress));
+                let progress = run(shader, context)?;
+                self.due.clear();
+                self.due.extend(shader.functions.iter().map(|(id, _)| id));
+                self.due.iter().for_each(|&id| _ = record(id, &mut shader.functions[id], progress));
                 Ok(progress)
             }
         }
     }
+}
 
-    fn record(&mut self, position: usize, id: FuncId, progress: Progress) {
-        let mut changes = self.shader.functions[id].take_changes();
-        let unseen = &mut self.unseen[id];
-        unseen[position].changes = Changes::empty();
-        if progress.is_changed() {
-            if changes.is_empty() {
-                // It changed variables or the header.
-                changes = Changes::DEREF;
-            }
-            unseen.iter_mut().for_each(|each| each.changes |= changes);
-            if self.pipeline.steps[position].pass.is_idempotent {
-                unseen[position].changes = Changes::empty();
-            }
+/// Tells each step what the one at `position` did to a function.
+fn record(unseen: &mut [Unseen], position: usize, pass: &Pass, edits: Changes, progress: Progress) {
+    unseen[position].changes = Changes::empty();
+    if progress.is_changed() {
+        // Without an edit to code, it changed variables or the header.
+        let changes = if edits.is_empty() { Changes::DEREF } else { edits };
+        unseen.iter_mut().for_each(|each| each.changes |= changes);
+        if pass.is_idempotent {
+            unseen[position].changes = Changes::empty();
         }
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::conditions::{Claim, claim, negated};
 use super::surgery::{phis_of, position_in};
-use crate::ir::{Block, Function, If, Inst, Node, NodeKind, Region, Shape, Use, Value};
+use crate::ir::{Block, Function, If, Inst, Node, NodeKind, Region, Shape, Src, Use, Value};
 use crate::ops::AluOp;
 
 /// How many levels of `iand` and `ior` are taken apart.
@@ -50,7 +50,8 @@ impl Walk<'_> {
     fn block(&mut self, block: Block) {
         let mut next = self.func.first_inst(block).filter(|_| !self.known.is_empty());
         while let Some(user) = next {
-            if !self.func.is_phi(user) {
+            let is_boolean = |src: &Src| self.func.shape(src.value) == Shape::BOOL;
+            if self.func.srcs(user).iter().any(is_boolean) && !self.func.is_phi(user) {
                 (0..self.func.srcs(user).len()).for_each(|position| self.visit(user, position));
             }
             next = self.func.next_inst(user);

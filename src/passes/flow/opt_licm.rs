@@ -74,8 +74,10 @@ impl Walk<'_> {
         let mut next = self.func.first_inst(block);
         while let Some(inst) = next {
             next = self.func.next_inst(inst);
+            if surgery::is_immediate(self.func, inst) || !is_certain && self.is_tied(inst, block) {
+                continue;
+            }
             let outermost = match hazard(self.func, self.types, inst) {
-                _ if surgery::is_immediate(self.func, inst) => continue,
                 None => 0,
                 Some(Hazard::Fault) if is_certain => self.loops.len() - 1,
                 Some(Hazard::Changing) if is_certain && self.is_steady_load(inst) => {
@@ -93,6 +95,13 @@ impl Walk<'_> {
                 self.hoist(inst, level);
             }
         }
+    }
+
+    /// Whether it needs a value of its own block. That is so for most, and is quick to see.
+    fn is_tied(&self, inst: Inst, block: Block) -> bool {
+        self.func.srcs(inst).iter().any(|src| {
+            self.func.block_of(src.value) == block && !surgery::is_immediate(self.func, src.value)
+        })
     }
 
     fn is_steady_load(&mut self, inst: Inst) -> bool {

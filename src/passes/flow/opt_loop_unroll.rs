@@ -12,7 +12,7 @@ use super::convert_to_lcssa::close_loop;
 use super::opt_dead_cf::{remove_unreachable, sweep_loop};
 use super::surgery::{phis_of, take_srcs};
 use crate::analysis::indexed_locals::{Confined, IndexedLocals};
-use crate::analysis::loops::{Budget, SimpleLoop, Trips, Uncounted, node_cost};
+use crate::analysis::loops::{Budget, Counter, SimpleLoop, Trips, Uncounted, node_cost};
 use crate::analysis::structure;
 use crate::diag::{Diagnostic, Span, plural};
 use crate::ir::{CopyMap, Function, Globals, Hint, Inst, Jump, Node, Progress, Value};
@@ -53,11 +53,12 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
         return Progress::Unchanged;
     }
     let mut progress = remove_unreachable(func);
-    let policy = Policy {
+    let mut policy = Policy {
         modes: globals.header.float_modes(),
         limit: cx.options.number("limit").unwrap_or(0) as usize,
         max_repeats: cx.options.number("max-iterations").unwrap_or(0) as usize,
         locals: OnceCell::new(),
+        counter: Counter::default(),
     };
     let mut inner_levels = SecondaryMap::<Node, u32>::new();
     for (node, _) in func.loops_inside_out().collect::<Vec<_>>() {
@@ -111,11 +112,12 @@ struct Policy {
     limit: usize,
     max_repeats: usize,
     locals: OnceCell<IndexedLocals>,
+    counter: Counter,
 }
 
 impl Policy {
     fn judge(
-        &self,
+        &mut self,
         func: &Function,
         node: Node,
         levels: u32,
@@ -142,7 +144,7 @@ impl Policy {
             let allowed = limit.max(saved - 1);
             let cost = if explains { usize::MAX } else { allowed };
             let budget = Budget { repeats, cost, promoted: &confined.variables };
-            match Trips::count(func, self.modes, simple, budget) {
+            match self.counter.count(func, self.modes, simple, budget) {
                 Ok(trips) if trips.cost <= allowed => return Ok(Plan { simple, trips, saved }),
                 Ok(trips) => return Err(Blocker::Larger(Some(Plan { simple, trips, saved }))),
                 Err(Uncounted::Index) => confined = Confined::default(),

@@ -74,12 +74,20 @@ impl Effects {
             InstKind::Call(_) | InstKind::UnknownAlu(..) | InstKind::UnknownIntrinsic(_) => {
                 Some(Self::unknown())
             }
-            InstKind::Tex if !func.is_removable(inst) => Some(Self::unknown()),
-            InstKind::Tex => Self::default().with_handles(func, inst),
+            InstKind::Tex => Self::of_texture(func, inst),
             _ => None,
         }
     }
 
+    #[inline(never)]
+    fn of_texture(func: &Function, inst: Inst) -> Option<Self> {
+        match func.is_removable(inst) {
+            true => Self::default().with_handles(func, inst),
+            false => Some(Self::unknown()),
+        }
+    }
+
+    #[cold]
     fn unknown() -> Self {
         let mut effects =
             Self { acquires: VISIBLE, releases: VISIBLE, may_exit: true, ..Self::default() };

@@ -4,8 +4,8 @@
 //! overlap only if they belong to one object, or one of them may point anywhere.
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::aliasing_modes;
@@ -15,6 +15,8 @@ use crate::ops::{Access, AluOp, IntrinsicOp, Modes, idx};
 
 /// How many casts of derefs, or additions in an index, are looked through.
 const MAX_HOPS: usize = 8;
+/// Tables start with room for this many paths of each kind.
+const USUAL_PATHS: usize = 48;
 
 /// A part of memory that a deref points to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,9 +85,9 @@ pub struct Lanes {
     pub width: u8,
 }
 
+/// A root that is not a variable.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
-    Variable(Var),
     Binding {
         binding: (u32, u32),
         element: Step,
@@ -95,7 +97,6 @@ enum Key {
     Pointer(Value, Type, Modes),
     /// The object of all variables of a mode that may be bound to the same memory.
     Unrestricted(Modes),
-    Step(Path, Step),
 }
 
 #[derive(Clone, Copy)]
@@ -126,7 +127,9 @@ struct Bound {
 pub struct Aliases<'g> {
     pub globals: &'g Globals,
     pub(super) nodes: PrimaryMap<Path, Node>,
-    by_key: FxHashMap<Key, Path>,
+    variables: FxHashMap<Var, Path>,
+    roots: FxHashMap<Key, Path>,
+    children: FxHashMap<(Path, Step), Path>,
     bindings: Option<FxHashMap<(u32, u32), Bound>>,
     shared_overlaps: Option<bool>,
 }
@@ -154,8 +157,15 @@ pub(super) fn descriptor(func: &Function, value: Value) -> Option<((u32, u32), S
 
 impl<'g> Aliases<'g> {
     pub fn new(globals: &'g Globals) -> Self {
-        let (nodes, by_key) = Default::default();
-        Self { globals, nodes, by_key, bindings: None, shared_overlaps: None }
+        Self {
+            globals,
+            nodes: PrimaryMap::with_capacity(2 * USUAL_PATHS),
+            variables: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
+            roots: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
+            children: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
+            bindings: None,
+            shared_overlaps: None,
+        }
     }
 
     /// What a deref points to.
@@ -202,10 +212,12 @@ impl<'g> Aliases<'g> {
         self.globals.types.matching_member(from, position, self.ty(path)).map(Step::Member)
     }
 
+    #[inline]
     pub fn variable_path(&mut self, var: Var) -> Path {
-        if let Some(&path) = self.by_key.get(&Key::Variable(var)) {
-            return path;
-        }
+        self.variables.get(&var).copied().unwrap_or_else(|| self.add_variable(var))
+    }
+
+    fn add_variable(&mut self, var: Var) -> Path {
         let globals = self.globals;
         let variable = &globals.variables[var];
         let is_aliased = match variable.mode {
@@ -216,7 +228,8 @@ impl<'g> Aliases<'g> {
             _ => false,
         };
         let object = is_aliased.then(|| self.unrestricted(variable.mode));
-        let path = self.root(Key::Variable(var), variable.ty, variable.mode);
+        let path = add_root(&mut self.nodes, variable.ty, variable.mode);
+        self.variables.insert(var, path);
         let node = &mut self.nodes[path];
         node.object = object.unwrap_or(path).into();
         (node.variable, node.access) = (var.into(), variable.access);
@@ -274,25 +287,11 @@ impl<'g> Aliases<'g> {
     }
 
     fn root(&mut self, key: Key, ty: Type, modes: Modes) -> Path {
-        *self.by_key.entry(key).or_insert_with(|| {
-            self.nodes.push(Node {
-                parent: None.into(),
-                root: Path::new(self.nodes.len()),
-                object: None.into(),
-                step: Step::Wildcard,
-                modes,
-                children: [None.into(); 2],
-                sibling: None.into(),
-                ty,
-                variable: None.into(),
-                access: Access::empty(),
-                is_direct: true,
-            })
-        })
+        *self.roots.entry(key).or_insert_with(|| add_root(&mut self.nodes, ty, modes))
     }
 
     pub fn child(&mut self, parent: Path, step: Step) -> Path {
-        *self.by_key.entry(Key::Step(parent, step)).or_insert_with(|| {
+        *self.children.entry((parent, step)).or_insert_with(|| {
             let (path, types) = (self.nodes.next_key(), &self.globals.types);
             let above = &mut self.nodes[parent];
             let ty = match step {
@@ -309,7 +308,7 @@ impl<'g> Aliases<'g> {
     }
 
     pub(super) fn find_child(&self, parent: Path, step: Step) -> Option<Path> {
-        self.by_key.get(&Key::Step(parent, step)).copied()
+        self.children.get(&(parent, step)).copied()
     }
 
     /// Like [`Self::path`], but a constant component counts as part of its vector.
@@ -352,7 +351,8 @@ impl<'g> Aliases<'g> {
 
     /// The paths from the root to `path`, both included.
     pub fn lineage(&self, path: Path) -> SmallVec<[Path; 8]> {
-        let mut lineage: SmallVec<_> = self.ancestors(path).collect();
+        let mut lineage = SmallVec::new();
+        self.ancestors(path).for_each(|each| lineage.push(each));
         lineage.reverse();
         lineage
     }
@@ -379,6 +379,22 @@ impl<'g> Aliases<'g> {
     pub fn is_direct(&self, path: Path) -> bool {
         self.nodes[path].is_direct
     }
+}
+
+fn add_root(nodes: &mut PrimaryMap<Path, Node>, ty: Type, modes: Modes) -> Path {
+    nodes.push(Node {
+        parent: None.into(),
+        root: nodes.next_key(),
+        object: None.into(),
+        step: Step::Wildcard,
+        modes,
+        children: [None.into(); 2],
+        sibling: None.into(),
+        ty,
+        variable: None.into(),
+        access: Access::empty(),
+        is_direct: true,
+    })
 }
 
 fn bound_buffers(globals: &Globals) -> FxHashMap<(u32, u32), Bound> {

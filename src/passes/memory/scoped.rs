@@ -14,11 +14,18 @@ impl<T: Default> Scoped<T> {
         self.values.get(key).unwrap_or(&self.absent)
     }
 
+    #[inline]
     pub fn set(&mut self, key: usize, value: T) {
         if key >= self.values.len() {
-            self.values.resize_with((key + 1).next_power_of_two(), T::default);
+            self.grow(key);
         }
         self.trail.push((key, std::mem::replace(&mut self.values[key], value)));
+    }
+
+    #[cold]
+    fn grow(&mut self, key: usize) {
+        self.values.resize_with((key + 1).next_power_of_two().max(32), T::default);
+        self.trail.reserve(2 * self.values.len());
     }
 
     /// The present state, for [`Self::roll_back`].
@@ -32,7 +39,9 @@ impl<T: Default> Scoped<T> {
     }
 
     pub fn roll_back(&mut self, mark: usize) {
-        for (key, value) in self.trail.drain(mark..).rev() {
+        while self.trail.len() > mark
+            && let Some((key, value)) = self.trail.pop()
+        {
             self.values[key] = value;
         }
     }

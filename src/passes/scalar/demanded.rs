@@ -31,6 +31,7 @@ impl Demanded {
         self.0[value.index()]
     }
 
+    #[inline]
     fn spread(&mut self, func: &Function, inst: Inst, mut grew: impl FnMut(Value)) {
         let (wanted, kind) = (self.of(inst), func.kind(inst));
         if wanted == 0 && func.is_removable(inst) {
@@ -42,6 +43,7 @@ impl Demanded {
                 InstKind::Alu(alu) if alu.op.is_vec() => {
                     u16::from(wanted >> position & 1 == 1) * src.swizzle.mask()
                 }
+                InstKind::Alu(_) if src.swizzle.len() == 1 => src.swizzle.mask(),
                 InstKind::Alu(alu) if alu.op.info().inputs[position].size == 0 => {
                     let lanes = (0..src.swizzle.len()).filter(|lane| wanted >> lane & 1 == 1);
                     lanes.fold(0, |mask, lane| mask | 1 << src.swizzle.get(lane))

@@ -16,7 +16,8 @@ pub const PASS: Pass = Pass::function("lower-phis-to-scalar", "Splits vector phi
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
     let mut split_count = 0;
-    for block in func.blocks().collect::<Vec<_>>() {
+    let has_vectors = |&block: &Block| func.phis(block).any(|phi| func.components(phi) > 1);
+    for block in func.blocks().filter(has_vectors).collect::<Vec<_>>() {
         let phis: Vec<Inst> = func.phis(block).filter(|&phi| func.components(phi) > 1).collect();
         let gathered: Vec<_> = phis.iter().map(|&phi| (phi, split(func, phi))).collect();
         // Only now is it known what follows the phis: a source may have been put there.

@@ -45,11 +45,15 @@ fn has_zero_derivative(values: &[u64], bits: u8) -> bool {
 }
 
 /// Turns an ALU instruction into a constant, if its sources are constants.
+#[inline]
 pub fn fold_alu(func: &mut Function, inst: Inst, op: AluOp, modes: FloatModes) -> bool {
+    func.srcs(inst).iter().all(|src| matches!(func.kind(src.value), InstKind::Const))
+        && fold_constants(func, inst, op, modes)
+}
+
+#[inline(never)]
+fn fold_constants(func: &mut Function, inst: Inst, op: AluOp, modes: FloatModes) -> bool {
     let srcs = func.srcs(inst);
-    if !srcs.iter().all(|src| func.constant(src.value).is_some()) {
-        return false;
-    }
     let operands: SmallVec<[Components; 4]> =
         srcs.iter().filter_map(|&src| components(func, src)).collect();
     let operands: SmallVec<[&[u64]; 4]> = operands.iter().map(Components::as_slice).collect();
@@ -66,26 +70,26 @@ pub fn fold_alu(func: &mut Function, inst: Inst, op: AluOp, modes: FloatModes) -
 
 fn fold_intrinsic(func: &mut Function, inst: Inst, op: IntrinsicOp) -> bool {
     use IntrinsicOp::*;
-    let Some(operand) = func.srcs(inst).first().and_then(|&src| components(func, src)) else {
+    let Some(operand) = func.srcs(inst).first().and_then(|src| func.constant(src.value)) else {
         return false;
     };
-    let shape = func.shape(inst);
+    let (first, shape) = (operand[0], func.shape(inst));
     let all = |value: u64| Components::from_elem(value, shape.components.into());
     let result = match op {
-        DiscardIf => return resolve_kill(func, inst, Discard, operand[0]),
-        DemoteIf => return resolve_kill(func, inst, Demote, operand[0]),
-        TerminateIf => return resolve_kill(func, inst, Terminate, operand[0]),
+        DiscardIf => return resolve_kill(func, inst, Discard, first),
+        DemoteIf => return resolve_kill(func, inst, Demote, first),
+        TerminateIf => return resolve_kill(func, inst, Terminate, first),
         // Every invocation has the same operand.
         ReadInvocation | ReadFirstInvocation | AsUniform | Shuffle | ShuffleXor | ShuffleUp
         | ShuffleDown | Rotate | QuadBroadcast | QuadSwapHorizontal | QuadSwapVertical
-        | QuadSwapDiagonal => operand,
+        | QuadSwapDiagonal => Components::from_slice(operand),
         VoteAny | VoteAll | QuadVoteAny | QuadVoteAll => {
-            all(if operand[0] == 0 { 0 } else { mask(shape.bits) })
+            all(if first == 0 { 0 } else { mask(shape.bits) })
         }
         VoteIeq => all(mask(shape.bits)),
-        Ballot if operand[0] == 0 => all(0),
+        Ballot if first == 0 => all(0),
         Ddx | Ddy | DdxFine | DdyFine | DdxCoarse | DdyCoarse
-            if has_zero_derivative(&operand, shape.bits) =>
+            if has_zero_derivative(operand, shape.bits) =>
         {
             all(0)
         }

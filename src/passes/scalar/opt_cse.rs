@@ -10,7 +10,9 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
 use crate::analysis::{Cfg, Dominance};
-use crate::ir::{Alu, Block, Changes, Content, Function, Globals, Inst, InstKind, Progress};
+use crate::ir::{
+    Alu, Block, Changes, Content, Function, Globals, Inst, InstKind, Progress, Region,
+};
 use crate::ops::{Effect, IndexKind, IntrinsicOp, Traits};
 use crate::passes::flow::hoisting::common_place;
 use crate::passes::{Context, OptionKind, Pass, PassOption};
@@ -116,10 +118,18 @@ fn is_available(
         InstKind::Intrinsic(op) if op.is(Traits::CONVERGENT) => false,
         // A derivative that was taken with more invocations active is at least as well defined.
         _ if encloses || func.is_convergent(later.inst) => encloses,
+        _ if is_bypassed(func, region) => false,
         _ => dominance
             .get_or_init(|| Dominance::new(&Cfg::new(func)))
             .dominates(earlier.block, later.block),
     }
+}
+
+/// Whether `region` is an arm of an if whose other arm goes on, which saves working out dominance.
+fn is_bypassed(func: &Function, region: Region) -> bool {
+    let branch = func.region_parent(region).and_then(|node| func.as_if(node));
+    let other = branch.map(|branch| branch.arm(region == branch.else_arm));
+    other.is_some_and(|other| func.jump_of(func.last_block(other)).is_none())
 }
 
 fn merge(func: &mut Function, kept: Inst, removed: Inst) {

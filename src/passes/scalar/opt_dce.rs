@@ -18,7 +18,7 @@ fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
 pub fn remove_dead_code(func: &mut Function) -> usize {
     let mut live = FixedBitSet::with_capacity(func.inst_capacity());
     // Going backwards, users come before definitions, but for the back edges of loops.
-    let mut passed_over = Vec::new();
+    let mut passed_over = Vec::with_capacity(func.inst_capacity() / 4);
     let mut late = Vec::new();
     let mut next = Some(func.last_block(func.body()));
     while let Some(block) = next {

@@ -10,8 +10,8 @@ use super::copies::{Pieces, Splitter};
 use super::derefs::{deref_of, escape, remove_access};
 use crate::diag::Diagnostic;
 use crate::ir::{
-    ArrayIndex, Block, Builder, Changes, Function, Globals, Initializer, Inst, InstKind, Progress,
-    Shape, Src, Value,
+    ArrayIndex, Block, Builder, Changes, Content, Function, Globals, Initializer, Inst, InstKind,
+    Progress, Shape, Src, Value,
 };
 use crate::ops::{Access, AluOp, IntrinsicOp, Modes};
 use crate::passes::memory::{Aliases, Area, Journal, Path, Step};
@@ -52,13 +52,23 @@ struct Transfer {
     lane: Option<Inst>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Leaf {
     shape: Shape,
     /// Its first load or store.
     first: Option<Inst>,
-    stored_in: SmallVec<[Block; 4]>,
+    stored_in: Option<StoredIn>,
+    /// Whether some block needs the value that it had at the block's start.
+    crosses_blocks: bool,
     slot: Option<Slot>,
+}
+
+/// The blocks that store to a leaf: the latest, and a link to the others.
+#[derive(Clone, Copy)]
+struct StoredIn {
+    block: Block,
+    /// A position in [`Survey::earlier_stores`].
+    earlier: u32,
 }
 
 /// How a function uses its locals.
@@ -68,14 +78,22 @@ struct Survey<'g> {
     pinned: Journal,
     transfers: Vec<Transfer>,
     leaves: SecondaryMap<Path, Leaf>,
+    earlier_stores: Vec<Option<StoredIn>>,
     /// Each side of a copy that is at a constant place in a local.
     copies: Vec<(Inst, Path)>,
 }
 
 impl<'g> Survey<'g> {
     fn new(func: &Function, globals: &'g Globals) -> Self {
-        let (pinned, transfers, leaves, copies) = Default::default();
-        let mut survey = Self { aliases: Aliases::new(globals), pinned, transfers, leaves, copies };
+        let (loads, stores) = (func.count(Content::LoadDeref), func.count(Content::StoreDeref));
+        let mut survey = Self {
+            aliases: Aliases::new(globals),
+            pinned: Journal::default(),
+            transfers: Vec::with_capacity(loads + stores),
+            leaves: SecondaryMap::with_capacity(stores),
+            earlier_stores: Vec::with_capacity(stores),
+            copies: Vec::new(),
+        };
         let is_local = |deref| deref_of(func, deref).modes == Modes::FUNCTION_TEMP;
         for inst in func.all_insts() {
             match func.kind(inst) {
@@ -141,8 +159,14 @@ impl<'g> Survey<'g> {
         }
         let entry = &mut self.leaves[leaf];
         (entry.shape, entry.first) = (shape, entry.first.or(Some(inst)));
-        if !func.has_result(inst) && entry.stored_in.last() != Some(&func.block_of(inst)) {
-            entry.stored_in.push(func.block_of(inst));
+        let (block, is_store) = (func.block_of(inst), !func.has_result(inst));
+        if entry.stored_in.is_none_or(|latest| latest.block != block) {
+            entry.crosses_blocks |=
+                !is_store || vector.is_some() || func.write_mask(inst) != shape.mask();
+            if is_store {
+                let earlier = self.earlier_stores.len() as u32;
+                self.earlier_stores.push(entry.stored_in.replace(StoredIn { block, earlier }));
+            }
         }
         self.transfers.push(Transfer { inst, leaf, lane: vector.map(|_| deref) });
     }
@@ -213,7 +237,12 @@ impl<'g> Survey<'g> {
             } else {
                 let leaf = &mut self.leaves[path];
                 let ssa = ssa.get_or_insert_with(|| SsaBuilder::new(func));
-                leaf.slot = Some(ssa.declare(leaf.shape, leaf.stored_in.iter().copied()));
+                let earlier = |it: &StoredIn| self.earlier_stores[it.earlier as usize];
+                let blocks = std::iter::successors(leaf.stored_in, earlier).map(|it| it.block);
+                leaf.slot = Some(match leaf.crosses_blocks {
+                    true => ssa.declare(leaf.shape, blocks),
+                    false => ssa.declare_within_blocks(leaf.shape),
+                });
             }
         }
         let Some(mut ssa) = ssa else { return 0 };

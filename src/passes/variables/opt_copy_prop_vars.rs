@@ -341,8 +341,21 @@ impl Walk<'_, '_> {
     }
 }
 
+#[inline]
 fn record_writes(journal: &mut Journal, aliases: &mut Aliases, func: &Function, inst: Inst) {
-    let Some(effects) = Effects::of(func, inst) else { return };
+    if let Some(effects) = &Effects::of(func, inst) {
+        record_effects(journal, aliases, func, inst, effects);
+    }
+}
+
+#[inline(never)]
+fn record_effects(
+    journal: &mut Journal,
+    aliases: &mut Aliases,
+    func: &Function,
+    inst: Inst,
+    effects: &Effects,
+) {
     // What a volatile load finds is not what was known before it.
     for touch in effects.touches.iter().filter(|it| it.writes || is_ordered_access(it.access)) {
         let area = Area::of(aliases, func, touch);

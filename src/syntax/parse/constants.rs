@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::scan::without_comments;
 use super::{Range, Reader};
 use crate::diag::plural;
-use crate::ir::{Type, TypeKind, Types};
+use crate::ir::{Shape, Type, TypeKind, Types};
 use crate::num::{float_from_f64, int_min, mask};
 use crate::ops::BaseType;
 
@@ -33,10 +33,22 @@ fn parse_scalar(text: &str, bits: u8) -> Result<u64, String> {
     }
 }
 
+/// Reads what Mesa prints for most scalars: `0x0000003f`, or `0x0000003f = 63`.
+fn printed_scalar(text: &str, shape: Shape) -> Option<u64> {
+    let (digits, meaning) = text.strip_prefix("0x")?.split_at_checked(shape.bits as usize / 4)?;
+    let is_all = meaning.is_empty()
+        || meaning.starts_with(" =") && meaning.bytes().all(|byte| !matches!(byte, b',' | b'/'));
+    u64::from_str_radix(digits, 16).ok().filter(|_| is_all && shape.components == 1)
+}
+
 impl Reader<'_> {
     pub fn constant(&mut self, group: Range) {
         self.step(|reader| {
             let (text, shape) = (reader.inside(group), reader.line.shape);
+            if let Some(value) = printed_scalar(text, shape) {
+                let inst = reader.func.create_const(shape.bits, &[value]);
+                return reader.emit(inst);
+            }
             let mut values = SmallVec::<[u64; 4]>::new();
             for item in without_comments(text).split(',') {
                 // The bits come first, and then what they mean.

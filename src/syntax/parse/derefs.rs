@@ -10,7 +10,16 @@ use crate::ops::Modes;
 impl<'t> Reader<'t> {
     /// Reads `(ssbo mediump vec4)`. The precision is the variable's.
     fn pointee(&mut self, group: Range) -> Action<(Modes, Type)> {
-        let text = self.inside(group).trim_ascii();
+        let text = self.inside(group);
+        if let Some(&known) = self.pointees.get(text) {
+            return Ok(known);
+        }
+        let pointee = self.new_pointee(text.trim_ascii())?;
+        self.pointees.insert(text, pointee);
+        Ok(pointee)
+    }
+
+    fn new_pointee(&mut self, text: &'t str) -> Action<(Modes, Type)> {
         let (modes, mut name) = text.split_once([' ', '\t']).unwrap_or((text, ""));
         name = name.trim_ascii_start();
         let (first, rest) = name.split_once([' ', '\t']).unwrap_or((name, ""));
@@ -107,8 +116,10 @@ impl<'t> Reader<'t> {
         self.step(|reader| {
             let keyword = reader.text(keyword);
             let parent = reader.parent(keyword)?;
-            let is_in_bounds =
-                |group: &Range| reader.inside(*group).split_whitespace().eq(["in", "bounds"]);
+            let is_in_bounds = |group: &Range| {
+                let rest = reader.inside(*group).trim_ascii().strip_prefix("in");
+                rest.is_some_and(|rest| rest != "bounds" && rest.trim_ascii() == "bounds")
+            };
             if let Some(other) = second.filter(|group| !is_in_bounds(group)) {
                 return Err(reader.error(reader.text(other), "expected `(in bounds)`").into());
             }

@@ -4,7 +4,7 @@ use super::constants::initializer_scalars;
 use super::reader::{Action, PendingCall};
 use super::{Range, Reader};
 use crate::diag::Diagnostic;
-use crate::ir::{Initializer, InstKind, MAX_NESTING, Shader, Type, Var};
+use crate::ir::{Content, Initializer, Inst, InstKind, MAX_NESTING, Shader, Type, Var};
 use crate::ops::IntrinsicOp;
 
 impl<'t> Reader<'t> {
@@ -97,10 +97,8 @@ impl<'t> Reader<'t> {
         }
         let mut pairs: Vec<(Type, Type)> = Vec::new();
         for (_, func) in self.functions.iter() {
-            for inst in func
-                .all_insts()
-                .filter(|&inst| func.as_intrinsic(inst) == Some(IntrinsicOp::CopyDeref))
-            {
+            let is_copy = |&inst: &Inst| func.as_intrinsic(inst) == Some(IntrinsicOp::CopyDeref);
+            for inst in func.all(Content::CopyDeref).filter(is_copy) {
                 let mut pointees =
                     func.srcs(inst).iter().filter_map(|src| func.as_deref(src.value));
                 pairs.extend(pointees.next().zip(pointees.next()).map(|(a, b)| (a.ty, b.ty)));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Reader;
 use super::reader::Action;
@@ -17,10 +17,16 @@ use crate::ops::{
 type Key<'t> = (Option<(IntrinsicOp, Option<AtomicOp>)>, &'t str, Shape);
 
 /// Most lists of indices occur many times in a shader, and each is read once.
-#[derive(Default)]
 pub struct IndexCache<'t> {
     lists: FxHashMap<Key<'t>, Range<usize>>,
     pool: Vec<Index>,
+}
+
+impl Default for IndexCache<'_> {
+    fn default() -> Self {
+        let lists = FxHashMap::with_capacity_and_hasher(24, FxBuildHasher);
+        Self { lists, pool: Vec::with_capacity(64) }
+    }
 }
 
 impl IndexCache<'_> {
@@ -37,6 +43,9 @@ impl<'t> Reader<'t> {
         text: &'t str,
         data: Shape,
     ) -> Action<Range<usize>> {
+        if text.is_empty() && name.is_some_and(|name| name.op.info().indices.is_empty()) {
+            return Ok(0..0);
+        }
         let key = (name.map(|name| (name.op, name.atomic_op)), text, data);
         if let Some(list) = self.index_cache.lists.get(&key) {
             return Ok(list.clone());

@@ -24,8 +24,10 @@ impl<'t> Reader<'t> {
     #[inline]
     pub fn finish_instruction(&mut self, range: Range) {
         self.step(|reader| {
-            reader.require_function(reader.text(range))?;
-            reader.require_open_block(reader.text(range))?;
+            if !reader.body.takes_code() {
+                reader.require_function(reader.text(range))?;
+                reader.require_open_block(reader.text(range))?;
+            }
             let inst = reader.line.inst.expect("the line made an instruction");
             reader.func.append(inst, reader.body.block);
             reader.func.set_span(inst, reader.span(range));
@@ -35,6 +37,7 @@ impl<'t> Reader<'t> {
     }
 
     /// Gets ready for the next line.
+    #[inline]
     pub(super) fn end_line(&mut self, range: Range) {
         let span = self.span(range);
         while let Some(inst) = self.body.folded.pop() {

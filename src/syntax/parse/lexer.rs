@@ -40,6 +40,8 @@ enum Line {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
     Token,
+    /// The newline that the grammar expects before the first statement.
+    Start,
     /// Up to a space.
     FunctionName,
     /// Up to the last group on the line.
@@ -72,7 +74,7 @@ impl Iterator for Lexer<'_> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let token = match self.next {
-            Next::Token if self.depth > 0 && !self.is_in_struct => self.token(),
+            Next::Token if self.is_in_function() => self.token(),
             _ => self.special(),
         }?;
         self.at_line_start = token.1 == Token::Newline;
@@ -85,7 +87,7 @@ impl<'t> Lexer<'t> {
         Self {
             tokens: Token::lexer(text.as_bytes()),
             line: Line::Empty,
-            next: Next::Token,
+            next: Next::Start,
             depth: 0,
             is_in_struct: false,
             last_close: None,
@@ -97,12 +99,17 @@ impl<'t> Lexer<'t> {
     /// Skips the rest of a line that is wrong, and returns how many braces are open.
     pub fn abandon_line(&mut self) -> usize {
         while !self.at_line_start && self.next().is_some() {}
+        self.next = Next::Start;
         self.depth
     }
 
     /// Where the last function ends, or else the text.
     pub fn end_of_shader(&self) -> u32 {
         self.last_close.filter(|_| self.depth == 0).unwrap_or(self.tokens.source().len() as u32)
+    }
+
+    fn is_in_function(&self) -> bool {
+        self.depth > 0 && !self.is_in_struct
     }
 
     fn offset(&self) -> u32 {
@@ -129,6 +136,7 @@ impl<'t> Lexer<'t> {
             let span = self.tokens.span();
             let spanned = (span.start as u32, token, span.end as u32);
             match token {
+                Token::Newline if self.at_line_start && self.is_in_function() => continue,
                 Token::Newline => self.line = Line::Empty,
                 Token::Value | Token::Suffix => self.skip_constant(),
                 Token::Open => return Some(self.parenthesis(spanned)),
@@ -164,7 +172,9 @@ impl<'t> Lexer<'t> {
     #[inline]
     fn note(&mut self, token: Token) {
         (self.line, self.next) = match (token, self.line) {
-            (Token::Equals, Line::Other) => (Line::Result, Next::Token),
+            (Token::Result, Line::Empty) | (Token::Equals, Line::Other) => {
+                (Line::Result, Next::Token)
+            }
             (Token::Word | Token::Vec, Line::Result) => (Line::Alu, Next::Token),
             (Token::Intrinsic, _) => (Line::Intrinsic, Next::Token),
             (Token::Comma, Line::Texture) => (Line::Texture, Next::TextureItem),
@@ -272,6 +282,7 @@ impl<'t> Lexer<'t> {
         let rest = self.skip_spaces();
         let code = || &rest[..code_length(rest)];
         match std::mem::replace(&mut self.next, Next::Token) {
+            Next::Start => self.take(Token::Newline, 0),
             Next::Token if self.is_done => None,
             Next::Token if self.is_in_struct && self.line != Line::Other => self.in_struct(code()),
             Next::Token if self.depth == 0 && self.line == Line::Empty => self.top_level(code()),
@@ -302,7 +313,7 @@ impl<'t> Lexer<'t> {
                     if rest.starts_with(PREFETCH) { PREFETCH.len() } else { word.count() },
                 )
             }
-            Next::TextureItem => match item_length(code(), b",") {
+            Next::TextureItem => match item_length(code(), |byte| byte == b',') {
                 length if length == 0 || starts_with_operand(rest) => self.token(),
                 length => self.take(Token::Text, length),
             },
@@ -381,7 +392,10 @@ fn defines_value(code: &[u8]) -> bool {
     let tokens = Token::lexer(code).map_while(Result::ok);
     let mut rest = tokens
         .skip_while(|token| matches!(token, Token::Div | Token::Con | Token::Vec | Token::Number));
-    rest.next() == Some(Token::Value) && rest.next() == Some(Token::Equals)
+    matches!(
+        (rest.next(), rest.next()),
+        (Some(Token::Result), _) | (Some(Token::Value), Some(Token::Equals))
+    )
 }
 
 fn is_hint(comment: &[u8]) -> bool {

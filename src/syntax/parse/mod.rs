@@ -80,8 +80,8 @@ fn unexpected(
     (start, token, end): (u32, Token, u32),
     expected: &[String],
 ) -> Diagnostic {
-    let text = reader.text(Range(start, end));
-    let span = reader.span(Range(start, end));
+    let text = reader.text(Range(start, end)).trim_end_matches(' ');
+    let span = reader.span(Range(start, start + text.len() as u32));
     let found = match token {
         Token::Newline if end as usize >= reader.len() && text.is_empty() => {
             "the end of the text".to_owned()

@@ -28,32 +28,43 @@ pub struct Values<'t> {
     pub next_number: u32,
 }
 
-/// `%3` and `ssa_3` are both `3`.
-fn bare(name: &str) -> &str {
-    &name[if name.starts_with('%') { 1 } else { 4 }..]
+/// A value's name without `%` or `ssa_`.
+#[derive(Clone, Copy)]
+enum Key<'t> {
+    Dense(u32),
+    Other(&'t str),
 }
 
-fn dense_number(bare: &str) -> Option<usize> {
-    let digit = |number: u32, byte: u8| Some(number * 10 + char::from(byte).to_digit(10)?);
-    let number = Some(bare).filter(|bare| bare.len() < 8)?.bytes().try_fold(0, digit)?;
-    (number < DENSE_NUMBERS).then_some(number as usize)
+impl<'t> Key<'t> {
+    #[inline]
+    fn of(name: &'t str) -> Self {
+        let start = if name.starts_with('%') { 1 } else { "ssa_".len() };
+        let digits = Some(&name.as_bytes()[start..]).filter(|digits| digits.len() < 8);
+        let append = |number: u32, byte: &u8| Some(number * 10 + char::from(*byte).to_digit(10)?);
+        match digits.and_then(|digits| digits.iter().try_fold(0, append)) {
+            Some(number) if number < DENSE_NUMBERS => Self::Dense(number),
+            _ => Self::Other(&name[start..]),
+        }
+    }
 }
 
 impl<'t> Values<'t> {
+    #[inline]
     pub fn get(&self, name: &str) -> Option<Value> {
-        match dense_number(bare(name)) {
-            Some(number) => self.dense.get(number)?.expand(),
-            None => self.others.get(bare(name)).copied(),
+        match Key::of(name) {
+            Key::Dense(number) => self.dense.get(number as usize)?.expand(),
+            Key::Other(word) => self.others.get(word).copied(),
         }
     }
 
     /// Returns any earlier value of that name.
-    fn insert(&mut self, name: &'t str, value: Value) -> Option<Value> {
-        let Some(number) = dense_number(bare(name)) else {
-            return self.others.insert(bare(name), value);
+    fn insert(&mut self, key: Key<'t>, value: Value) -> Option<Value> {
+        let number = match key {
+            Key::Dense(number) => number as usize,
+            Key::Other(word) => return self.others.insert(word, value),
         };
         if number >= self.dense.len() {
-            self.dense.resize(number * 2 + 64, None.into());
+            self.dense.resize(number * 2 + 256, None.into());
         }
         self.filled.push(number as u32);
         std::mem::replace(&mut self.dense[number], value.into()).expand()
@@ -125,14 +136,29 @@ impl Operands<'_> {
 
 /// Results.
 impl<'t> Reader<'t> {
+    /// Takes `32x4 %1 = ` apart.
+    #[inline]
+    pub fn whole_result(&mut self, divergent: Option<bool>, range: Range) {
+        let (Range(start, end), bytes) = (range, self.text(range).as_bytes());
+        let size = bytes.iter().take_while(|&&byte| byte != b' ').count() as u32;
+        let name = bytes.iter().rposition(|&byte| byte == b'%').unwrap_or(0) as u32;
+        self.modern_result(divergent, Range(start, start + size), Range(start + name, end - 3));
+    }
+
+    #[inline]
     pub fn modern_result(&mut self, divergent: Option<bool>, size: Range, name: Range) {
         self.see_dialect(Dialect::Modern);
         let size = self.text(size);
-        let (bits, components) = match size.as_bytes() {
-            [b'3', b'2'] | [b'1'] => (size, "1"),
-            _ => size.split_once('x').unwrap_or((size, "1")),
+        let usual = match *size.as_bytes() {
+            [b'3', b'2'] => Shape::WORD,
+            [b'1'] => Shape::BOOL,
+            [b'3', b'2', b'x', digit @ b'2'..=b'4'] => Shape::new(32, digit - b'0'),
+            _ => {
+                let (bits, components) = size.split_once('x').unwrap_or((size, "1"));
+                return self.result(bits, components, divergent, name);
+            }
         };
-        self.result(bits, components, divergent, name);
+        self.expect_result(usual, divergent, name);
     }
 
     pub fn classic_result(
@@ -147,9 +173,13 @@ impl<'t> Reader<'t> {
     }
 
     fn result(&mut self, bits: &'t str, components: &'t str, divergent: Option<bool>, name: Range) {
-        self.line.destination = Destination::Value(self.text(name));
-        (self.line.shape, self.line.divergent) = (Shape::WORD, divergent);
+        self.expect_result(Shape::WORD, divergent, name);
         self.step(|reader| reader.shape(bits, components).map(|shape| reader.line.shape = shape));
+    }
+
+    fn expect_result(&mut self, shape: Shape, divergent: Option<bool>, name: Range) {
+        self.line.destination = Destination::Value(self.text(name));
+        (self.line.shape, self.line.divergent) = (shape, divergent);
     }
 
     pub(super) fn shape(&self, bits: &'t str, components: &'t str) -> Action<Shape> {
@@ -211,24 +241,31 @@ impl<'t> Reader<'t> {
     }
 
     pub(super) fn name_value(&mut self, text: &'t str, value: Value) -> Action {
-        let name = if bare(text).bytes().all(|byte| byte.is_ascii_digit()) {
-            let number = bare(text).parse().ok().filter(|&number| number <= MAX_NUMBER);
-            let too_large =
-                || self.error(text, format!("a value's number is at most {MAX_NUMBER}"));
-            let number: u32 = number.ok_or_else(too_large)?;
-            self.values.next_number = self.values.next_number.max(number + 1);
-            Name::Number(number)
-        } else {
-            Name::Word(self.globals.names.intern(bare(text)))
+        let key = Key::of(text);
+        let name = match key {
+            Key::Dense(number) => Name::Number(number),
+            Key::Other(word) => self.unusual_name(text, word)?,
         };
+        if let Name::Number(number) = name {
+            self.values.next_number = self.values.next_number.max(number + 1);
+        }
         self.func.set_value_name(value, name);
-        match self.values.insert(text, value) {
+        match self.values.insert(key, value) {
             None => Ok(()),
             Some(first) => Err(self
                 .error(text, format!("`{text}` is defined twice"))
                 .label(self.func.span(first), "first defined here")
                 .into()),
         }
+    }
+
+    fn unusual_name(&mut self, text: &'t str, word: &str) -> Action<Name> {
+        if !word.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Ok(Name::Word(self.globals.names.intern(word)));
+        }
+        let number = word.parse().ok().filter(|&number| number <= MAX_NUMBER);
+        let too_large = || self.error(text, format!("a value's number is at most {MAX_NUMBER}"));
+        Ok(Name::Number(number.ok_or_else(too_large)?))
     }
 }
 

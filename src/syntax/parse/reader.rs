@@ -1,6 +1,6 @@
 //! The state behind the grammar's actions, and how they report errors.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::indices::IndexCache;
 use super::operands::{Operands, Values};
@@ -8,7 +8,7 @@ use super::structure::Body;
 use super::{MAX_ERRORS, Range};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{FuncId, Function, Globals, Inst, Shader, Type, Var};
-use crate::ops::{Dialect, Stage};
+use crate::ops::{Dialect, Modes, Stage};
 
 /// An action's error. The rest of its line is parsed, but builds nothing.
 pub type Failure = Box<Diagnostic>;
@@ -44,6 +44,8 @@ pub struct Reader<'t> {
     pub(super) calls: Vec<PendingCall<'t>>,
     pub(super) initializers: Vec<(Var, &'t str)>,
     pub(super) index_cache: IndexCache<'t>,
+    /// What each group after a deref has been read as.
+    pub(super) pointees: FxHashMap<&'t str, (Modes, Type)>,
     /// The names of unknown operations that have had their warning.
     pub(super) warned: FxHashSet<&'t str>,
 
@@ -75,6 +77,7 @@ impl<'t> Reader<'t> {
             calls: Vec::new(),
             initializers: Vec::new(),
             index_cache: IndexCache::default(),
+            pointees: FxHashMap::with_capacity_and_hasher(24, FxBuildHasher),
             warned: FxHashSet::default(),
             body: Body::outside(&func),
             func,
@@ -87,6 +90,7 @@ impl<'t> Reader<'t> {
         self.source.len()
     }
 
+    #[inline]
     pub fn text(&self, Range(start, end): Range) -> &'t str {
         self.source.get(start as usize..end as usize).unwrap_or_default()
     }
@@ -94,6 +98,11 @@ impl<'t> Reader<'t> {
     /// The text between a group's parentheses.
     pub fn inside(&self, Range(start, end): Range) -> &'t str {
         self.text(Range(start + 1, end - 1))
+    }
+
+    /// The source from this offset on.
+    pub fn rest(&self, start: u32) -> &'t [u8] {
+        &self.source.as_bytes()[start as usize..]
     }
 
     pub fn span(&self, Range(start, end): Range) -> Span {

@@ -38,38 +38,39 @@ pub fn closing_parenthesis(text: &[u8]) -> Option<usize> {
     None
 }
 
-/// The length of `text` up to the first of `separators` that is in no brackets.
-pub fn item_length(text: &[u8], separators: &[u8]) -> usize {
+/// The length of `text` up to the first separator that is in no brackets.
+pub fn item_length(text: &[u8], is_separator: impl Fn(u8) -> bool) -> usize {
     let mut depth = 0u32;
     let is_end = |byte: &u8| {
         match byte {
+            b'A'..=b'z' => {}
             b'(' | b'{' | b'<' => depth += 1,
             b')' | b'}' | b'>' => depth = depth.saturating_sub(1),
-            _ => return depth == 0 && separators.contains(byte),
+            _ => return depth == 0 && is_separator(*byte),
         }
         false
     };
     text.iter().position(is_end).unwrap_or(text.len())
 }
 
-/// The pieces of `text` between `separators` that are in no brackets, trimmed and not empty.
-pub fn split<'t>(mut text: &'t str, separators: &[u8]) -> impl Iterator<Item = &'t str> {
+/// The pieces of `text` between separators that are in no brackets, trimmed and not empty.
+fn split(mut text: &str, is_separator: impl Fn(u8) -> bool) -> impl Iterator<Item = &str> {
     let pieces = std::iter::from_fn(move || {
         let length =
-            item_length(Some(text).filter(|text| !text.is_empty())?.as_bytes(), separators);
+            item_length(Some(text).filter(|text| !text.is_empty())?.as_bytes(), &is_separator);
         let piece = &text[..length];
         text = text.get(length + 1..).unwrap_or_default();
-        Some(piece.trim())
+        Some(piece.trim_ascii())
     });
     pieces.filter(|piece| !piece.is_empty())
 }
 
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
-    split(text, b",")
+    split(text, |byte| byte == b',')
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    split(text, b" \t")
+    split(text, |byte| matches!(byte, b' ' | b'\t'))
 }
 
 pub fn without_comments(text: &str) -> Cow<'_, str> {

@@ -1,5 +1,6 @@
 //! Functions' bodies: braces, blocks and their labels.
 
+use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use super::reader::Action;
@@ -9,6 +10,11 @@ use crate::ir::{
     Block, Cursor, FuncId, Function, Hint, Inst, InstKind, MAX_NESTING, Name, Node, NodeKind,
     Region, Shape, Spelling, Var,
 };
+
+/// Less than Mesa prints, so that there is room for what passes add.
+const BYTES_PER_INSTRUCTION: usize = 32;
+/// The text may be mostly a log's other lines.
+const MOST_RESERVED: usize = 1 << 20;
 
 /// A phi's source, whose block and value may come later.
 pub struct PendingPhiSrc<'t> {
@@ -57,6 +63,10 @@ impl Body<'_> {
         }
     }
 
+    pub fn takes_code(&self) -> bool {
+        self.function.is_some() && self.end_label.is_none()
+    }
+
     fn depth(&self) -> usize {
         self.open.len() + usize::from(self.function.is_some())
     }
@@ -88,7 +98,7 @@ impl<'t> Reader<'t> {
     }
 
     pub fn start_function(&mut self, name: Range) {
-        let name = self.text(name);
+        let (rest, name) = (self.rest(name.1), self.text(name));
         if self.body.function.is_some() {
             let error = self.unclosed().label(self.span_of(name), "the next function starts here");
             return self.give_up(error);
@@ -105,6 +115,10 @@ impl<'t> Reader<'t> {
         std::mem::swap(&mut self.func, &mut self.functions[id]);
         (self.func.has_body, self.func.span) = (true, self.span_of(name));
         self.body = Body { function: Some(id), ..Body::outside(&self.func) };
+        // A guess from the length of the text saves most of the growing of tables.
+        let lines = memmem::find(rest, b"impl ").unwrap_or(rest.len()) / BYTES_PER_INSTRUCTION;
+        self.func.reserve(lines.min(MOST_RESERVED));
+        self.body.labels.reserve(lines.min(MOST_RESERVED) / 16);
     }
 
     pub(super) fn end_function(&mut self) {

@@ -26,11 +26,14 @@ pub const STATEMENT_KEYWORDS: [&str; 13] = [
 #[logos(skip r"[ \t\r\f]+", utf8 = false)]
 #[rustfmt::skip]
 pub enum Token {
-    #[token("\n")] Newline,
+    /// This and some others take the spaces that follow them, which saves skipping those.
+    #[regex("\n *")] Newline,
     #[regex("[A-Za-z_][A-Za-z0-9_]*")] Word,
     /// Also a size such as `32x4`.
     #[regex("[0-9][0-9x]*")] Number,
     #[regex("(%|ssa_)[A-Za-z0-9_]+")] Value,
+    /// The start of most lines: a size, a value and `=`.
+    #[regex("[0-9][0-9x]* +%[A-Za-z0-9_]+ = ")] Result,
     #[regex("r[0-9]+")] Register,
     #[regex("vec[0-9]+")] Vec,
     /// A swizzle, a write mask or a flag.
@@ -68,7 +71,7 @@ pub enum Token {
     #[token("]")] CloseBracket,
     #[token("{")] OpenBrace,
     #[token("}")] CloseBrace,
-    #[token(",")] Comma,
+    #[regex(", ?")] Comma,
     #[token(":")] Colon,
     #[token("=")] Equals,
     #[token("&")] Ampersand,
