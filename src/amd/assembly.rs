@@ -76,19 +76,17 @@ impl Assembly {
         for (id, block) in program.blocks.iter().enumerate() {
             let mut code = Vec::with_capacity(block.insts.len() + 2);
             for inst in &block.insts {
-                let instruction =
-                    inst.to_isa(machine).ok_or_else(|| "an operand has no encoding".to_owned());
-                match instruction
-                    .and_then(|it| if verifies { it.check(machine).map(|()| it) } else { Ok(it) })
-                {
-                    Ok(instruction) => code.push((instruction, inst.span)),
-                    Err(why) => {
-                        let message = format!("`{}` cannot be encoded: {why}", program.inst(inst));
-                        return Err(Diagnostic::error(message)
-                            .at(inst.span)
-                            .note("this is a bug in nirt"));
-                    }
+                let refuse = |why: &str| {
+                    let message = format!("`{}` cannot be encoded: {why}", program.inst(inst));
+                    Diagnostic::error(message).at(inst.span).note("this is a bug in nirt")
+                };
+                let Some(instruction) = inst.to_isa(machine) else {
+                    return Err(refuse("an operand has no encoding"));
+                };
+                if verifies {
+                    instruction.check(machine).map_err(|why| refuse(&why))?;
                 }
+                code.push((instruction, inst.span));
             }
             code.extend(branches(block.exit, id).map(|branch| (branch, Span::NONE)));
             blocks.push(code);
@@ -150,8 +148,8 @@ impl Assembly {
                     annotator.annotate(out, *span)?;
                     out.push('\t');
                 }
-                write!(out, "{}", instruction.display(target))?;
-                out.push_str(if form == Form::DualFirst { " :: " } else { "\n" });
+                instruction.write(out, target)?;
+                if form == Form::DualFirst { out.push_str(" :: ") } else { out.push('\n') }
             }
         }
         Ok(())

@@ -120,7 +120,7 @@ fn close_loops(program: &mut Program) {
         } else if let Some(test) =
             (header..id).rfind(|&it| blocks[it].loop_depth == depth && leaves(it))
             && header > 0
-            && blocks[test].exit.successors().contains(&(id + 1))
+            && blocks[test].exit.leads_to(id + 1)
             && [header, test, id].iter().all(|&it| order[it] == it)
         {
             order[header..=id].rotate_right(id - test);

@@ -1,7 +1,7 @@
 //! Inserts instructions wherever a state that flows forward along the wave's paths calls for them.
 
 use crate::amd::isa::Form;
-use crate::amd::mir::{Block, Inst, Program};
+use crate::amd::mir::{Inst, Program};
 
 /// What is outstanding at a point in the code.
 pub(super) trait State: Clone {
@@ -16,26 +16,27 @@ pub(super) fn insert_by_state<S: State>(program: &mut Program, start: S) {
     let count = program.blocks.len();
     let (mut entries, mut is_stale) = (vec![start; count], vec![true; count]);
     let mut insertions = vec![Vec::new(); count];
-    let mut next = 0;
+    let (mut next, mut before) = (0, Vec::new());
     while let Some(id) = (next..count).find(|&id| is_stale[id]) {
-        let mut state = entries[id].clone();
-        insertions[id] = run(&program.blocks[id], &mut state);
+        let (block, new, mut state) =
+            (&program.blocks[id], &mut insertions[id], entries[id].clone());
+        new.clear();
+        let mut at = 0;
+        for issue in
+            block.insts.chunk_by(|first, _| matches!(first.modifiers.form, Form::DualFirst))
+        {
+            state.step(issue, &mut before);
+            if !before.is_empty() {
+                new.extend(before.drain(..).map(|inst| (at, inst.at(issue[0].span))));
+            }
+            at += issue.len();
+        }
         (is_stale[id], next) = (false, id);
-        for successor in program.blocks[id].exit.successors() {
+        for successor in block.exit.successors() {
             if entries[successor].join(&state) {
                 (is_stale[successor], next) = (true, next.min(successor));
             }
         }
     }
     program.blocks.iter_mut().zip(&mut insertions).for_each(|(block, new)| block.insert_all(new));
-}
-
-fn run(block: &Block, state: &mut impl State) -> Vec<(usize, Inst)> {
-    let (mut insertions, mut before, mut at) = (Vec::new(), Vec::new(), 0);
-    for issue in block.insts.chunk_by(|first, _| first.modifiers.form == Form::DualFirst) {
-        state.step(issue, &mut before);
-        insertions.extend(before.drain(..).map(|inst| (at, inst.at(issue[0].span))));
-        at += issue.len();
-    }
-    insertions
 }

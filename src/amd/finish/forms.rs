@@ -121,6 +121,7 @@ fn fits_one_word(inst: &Inst, machine: Machine) -> bool {
         && !modifiers.has(Options::CLAMP)
         && modifiers.output_scale == OutputScale::One
         && inst.sources.get(1).is_none_or(|second| second.is_vgpr())
-        && inst.typed_operands().all(|(operand, ty)| ty != Type::Mask || operand == vcc)
+        && (!inst.has(Flags::NAMES_MASK)
+            || inst.typed_operands().all(|(operand, ty)| ty != Type::Mask || operand == vcc))
         && !has_high_half(inst, machine)
 }

@@ -3,8 +3,6 @@
 //! Each hazard is a row: an instruction that opens it on some registers, one that must not touch
 //! them too soon, and what to put between.
 
-use smallvec::SmallVec;
-
 use super::dataflow::{State, insert_by_state};
 use super::waitcnt::wait_for_stores;
 use crate::amd::isa::{
@@ -12,7 +10,72 @@ use crate::amd::isa::{
 };
 use crate::amd::mir::{Exit, Inst, Operand, Program, Reg};
 
-type List = SmallVec<[Registers; 4]>;
+/// The instructions that take a part in a hazard, and on which of their registers.
+#[derive(Clone, Copy)]
+struct Role(fn(&Inst) -> bool, On);
+
+#[derive(Clone, Copy)]
+enum On {
+    Reads,
+    Writes,
+    ScalarWrites,
+    VectorWrites,
+    /// The data of a store of more than two words, which is read a cycle late.
+    WideData,
+    MasksRead,
+    SecondSource,
+    Only(Register),
+    Anything,
+}
+
+/// Stands in for the registers of a hazard that is about none in particular.
+const EVERY_VGPR: Registers = Register::vgpr(0).and_next(255);
+
+impl Role {
+    #[inline]
+    fn for_each(self, inst: &Inst, machine: Machine, mut visit: impl FnMut(Registers)) {
+        if self.0(inst) {
+            self.1.for_each(inst, machine, &mut visit);
+        }
+    }
+
+    fn meets(self, inst: &Inst, machine: Machine, open: Registers) -> bool {
+        let mut meets = false;
+        self.for_each(inst, machine, |own| {
+            meets |= open == EVERY_VGPR || own == EVERY_VGPR || own.overlaps(open);
+        });
+        meets
+    }
+}
+
+impl On {
+    fn for_each(self, inst: &Inst, machine: Machine, visit: &mut impl FnMut(Registers)) {
+        let reads = || inst.reads().filter_map(Reg::physical);
+        let physical = |operand: Operand| operand.reg()?.physical();
+        match self {
+            Self::Reads => reads().for_each(visit),
+            Self::Writes => inst.for_each_physical_write(machine, visit),
+            Self::ScalarWrites | Self::VectorWrites => {
+                inst.for_each_physical_write(machine, |it| {
+                    if it.is_vector() == matches!(self, Self::VectorWrites) {
+                        visit(it);
+                    }
+                })
+            }
+            Self::WideData => reads().filter(|it| it.is_vector() && it.count > 2).for_each(visit),
+            Self::MasksRead => {
+                let sources = inst.typed_operands().skip(inst.results.len());
+                sources
+                    .filter(|it| it.1 == Type::Mask)
+                    .filter_map(|it| physical(it.0))
+                    .for_each(visit);
+            }
+            Self::SecondSource => physical(inst.sources[1]).into_iter().for_each(visit),
+            Self::Only(register) => visit(register.into()),
+            Self::Anything => visit(EVERY_VGPR),
+        }
+    }
+}
 
 /// What ends a hazard.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,179 +93,111 @@ enum Cure {
 }
 
 struct Hazard {
-    /// The registers on which an instruction opens it.
-    opens: fn(&Inst, Machine) -> List,
-    /// For a hazard of three instructions: those on which the second one arms it.
-    arms: Option<fn(&Inst, Machine) -> List>,
-    /// Those on which an instruction would suffer from it.
-    suffers: fn(&Inst, Machine) -> List,
+    opens: Role,
+    /// For a hazard of three instructions, the second.
+    arms: Option<Role>,
+    suffers: Role,
     cure: Cure,
 }
 
 impl Hazard {
-    const fn new(
-        opens: fn(&Inst, Machine) -> List,
-        suffers: fn(&Inst, Machine) -> List,
-        cure: Cure,
-    ) -> Self {
+    const fn new(opens: Role, suffers: Role, cure: Cure) -> Self {
         Self { opens, arms: None, suffers, cure }
     }
 
-    const fn armed_by(self, arms: fn(&Inst, Machine) -> List) -> Self {
+    const fn armed_by(self, arms: Role) -> Self {
         Self { arms: Some(arms), ..self }
     }
-}
-
-/// Stands in for the registers of a hazard that is about none in particular.
-const EVERY_VGPR: Registers = Register::vgpr(0).and_next(255);
-
-fn writes_if(holds: bool, inst: &Inst, machine: Machine) -> List {
-    let mut list = List::new();
-    if holds {
-        inst.for_each_physical_write(machine, |written| list.push(written));
-    }
-    list
-}
-
-fn reads_if(holds: bool, inst: &Inst) -> List {
-    if holds { inst.reads().filter_map(Reg::physical).collect() } else { List::new() }
-}
-
-fn only_if(holds: bool, registers: Registers) -> List {
-    holds.then_some(registers).into_iter().collect()
-}
-
-fn valu_scalar_writes(inst: &Inst, machine: Machine) -> List {
-    let mut list = writes_if(inst.is_valu(), inst, machine);
-    list.retain(|written| !written.is_vector());
-    list
-}
-
-fn valu_vector_writes(inst: &Inst, machine: Machine) -> List {
-    let mut list = writes_if(inst.is_valu(), inst, machine);
-    list.retain(|written| written.is_vector());
-    list
-}
-
-fn salu_writes(inst: &Inst, machine: Machine) -> List {
-    writes_if(inst.is_salu(), inst, machine)
-}
-
-fn lane_select(inst: &Inst, _: Machine) -> List {
-    let selects = inst.is(op::v_readlane_b32) || inst.is(op::v_writelane_b32);
-    inst.sources
-        .get(1)
-        .filter(|_| selects)
-        .and_then(|lane| lane.reg()?.physical())
-        .into_iter()
-        .collect()
-}
-
-/// The data of a store of more than two words is read a cycle late.
-fn wide_store_data(inst: &Inst, _: Machine) -> List {
-    let stores = inst.is_vmem() && !inst.is_load() && inst.operation() != Operation::Other;
-    let mut list = reads_if(stores, inst);
-    list.retain(|read| read.is_vector() && read.count > 2);
-    list
-}
-
-fn masks_read(inst: &Inst, _: Machine) -> List {
-    let sources = inst.typed_operands().skip(inst.results.len());
-    sources
-        .filter(|it| it.1 == Type::Mask && inst.is_valu())
-        .filter_map(|it| it.0.reg()?.physical())
-        .collect()
 }
 
 fn is_branch(inst: &Inst) -> bool {
     inst.is(op::s_branch)
 }
 
+fn has_dpp(inst: &Inst) -> bool {
+    inst.modifiers.dpp().is_some()
+}
+
+fn selects_lane(inst: &Inst) -> bool {
+    inst.is(op::v_readlane_b32) || inst.is(op::v_writelane_b32)
+}
+
+fn permutes_lanes(inst: &Inst) -> bool {
+    matches!(
+        inst.opcode(),
+        Some(op::v_permlane16_b32 | op::v_permlanex16_b32 | op::v_permlane64_b32)
+    )
+}
+
+fn is_vector_store(inst: &Inst) -> bool {
+    inst.is_vmem() && !inst.is_load() && inst.operation() != Operation::Other
+}
+
+const VALU_WRITES_SGPR: Role = Role(Inst::is_valu, On::ScalarWrites);
+const VALU_WRITES_VGPR: Role = Role(Inst::is_valu, On::VectorWrites);
+const SALU_WRITES: Role = Role(Inst::is_salu, On::Writes);
+const LDS: Role = Role(Inst::is_lds, On::Anything);
+const VMEM: Role = Role(Inst::is_vmem, On::Anything);
+const BRANCH: Role = Role(is_branch, On::Anything);
+
 const GCN: &[Hazard] = &[
-    Hazard::new(valu_scalar_writes, |inst, _| reads_if(inst.is_vmem(), inst), Cure::WaitStates(5)),
-    Hazard::new(valu_scalar_writes, lane_select, Cure::WaitStates(4)),
+    Hazard::new(VALU_WRITES_SGPR, Role(Inst::is_vmem, On::Reads), Cure::WaitStates(5)),
+    Hazard::new(VALU_WRITES_SGPR, Role(selects_lane, On::SecondSource), Cure::WaitStates(4)),
     Hazard::new(
-        valu_scalar_writes,
-        |inst, _| only_if(inst.is_valu() && inst.has(Flags::READS_VCC), Register::VCC.into()),
+        VALU_WRITES_SGPR,
+        Role(|inst| inst.is_valu() && inst.has(Flags::READS_VCC), On::Only(Register::VCC)),
         Cure::WaitStates(4),
     ),
+    Hazard::new(VALU_WRITES_SGPR, Role(has_dpp, On::Only(Register::EXEC)), Cure::WaitStates(5)),
+    Hazard::new(VALU_WRITES_VGPR, Role(has_dpp, On::Reads), Cure::WaitStates(2)),
     Hazard::new(
-        valu_scalar_writes,
-        |inst, _| only_if(inst.modifiers.dpp().is_some(), Register::EXEC.into()),
-        Cure::WaitStates(5),
-    ),
-    Hazard::new(
-        valu_vector_writes,
-        |inst, _| reads_if(inst.modifiers.dpp().is_some(), inst),
-        Cure::WaitStates(2),
-    ),
-    Hazard::new(
-        salu_writes,
-        |inst, _| only_if(inst.has(Flags::READS_M0), Register::M0.into()),
+        SALU_WRITES,
+        Role(|inst| inst.has(Flags::READS_M0), On::Only(Register::M0)),
         Cure::WaitStates(1),
     ),
-    Hazard::new(wide_store_data, valu_vector_writes, Cure::WaitStates(1)),
+    Hazard::new(Role(is_vector_store, On::WideData), VALU_WRITES_VGPR, Cure::WaitStates(1)),
 ];
 
 /// Across a branch, LDS and vector memory accesses can overtake each other.
 const RDNA2: &[Hazard] = &[
-    Hazard::new(
-        |inst, _| only_if(inst.is_lds(), EVERY_VGPR),
-        |inst, _| only_if(inst.is_vmem(), EVERY_VGPR),
-        Cure::StoreWait,
-    )
-    .armed_by(|inst, _| only_if(is_branch(inst), EVERY_VGPR)),
-    Hazard::new(
-        |inst, _| only_if(inst.is_vmem(), EVERY_VGPR),
-        |inst, _| only_if(inst.is_lds(), EVERY_VGPR),
-        Cure::StoreWait,
-    )
-    .armed_by(|inst, _| only_if(is_branch(inst), EVERY_VGPR)),
+    Hazard::new(LDS, VMEM, Cure::StoreWait).armed_by(BRANCH),
+    Hazard::new(VMEM, LDS, Cure::StoreWait).armed_by(BRANCH),
 ];
 
 /// The first three hold in both wave sizes.
 const RDNA3: &[Hazard] = &[
     Hazard::new(
-        |inst, machine| writes_if(inst.has(Flags::TRANSCENDENTAL), inst, machine),
-        |inst, _| reads_if(inst.is_valu(), inst),
+        Role(|inst| inst.has(Flags::TRANSCENDENTAL), On::Writes),
+        Role(Inst::is_valu, On::Reads),
         Cure::Valus(6, Dependencies::VA_VDST),
     ),
     Hazard::new(
-        |inst, _| only_if(inst.is_valu() && inst.writes_exec(), EVERY_VGPR),
-        |inst, _| {
-            only_if(
-                matches!(
-                    inst.opcode(),
-                    Some(op::v_permlane16_b32 | op::v_permlanex16_b32 | op::v_permlane64_b32)
-                ),
-                EVERY_VGPR,
-            )
-        },
+        Role(|inst| inst.is_valu() && inst.writes_exec(), On::Anything),
+        Role(permutes_lanes, On::Anything),
         Cure::AnyValu,
     ),
     Hazard::new(
-        |inst, _| only_if(inst.is_vmem() || inst.is_lds(), EVERY_VGPR),
-        |inst, machine| {
-            only_if(inst.encoding(machine.target) == Some(Encoding::LdsParameter), EVERY_VGPR)
-        },
+        Role(|inst| inst.has(Flags::VMEM | Flags::LDS), On::Anything),
+        Role(|inst| inst.encoding(Target::Gfx1100) == Some(Encoding::LdsParameter), On::Anything),
         Cure::Wait(Dependencies::VM_VSRC),
     ),
     // A mask that the SALU overwrites while the second half of a wave still reads it.
     Hazard::new(
-        masks_read,
-        |inst, _| reads_if(inst.is_salu() || inst.is_valu(), inst),
+        Role(|inst| inst.is_valu() && inst.has(Flags::NAMES_MASK), On::MasksRead),
+        Role(|inst| inst.has(Flags::SALU | Flags::VALU), On::Reads),
         Cure::Wait(Dependencies::SA_SDST),
     )
-    .armed_by(salu_writes),
+    .armed_by(SALU_WRITES),
     // A result that is forwarded across a change of `exec`, along with another.
     Hazard::new(
-        valu_vector_writes,
-        |inst, _| {
-            reads_if(inst.is_valu() && inst.reads().filter(|reg| reg.is_vgpr()).count() > 1, inst)
-        },
+        VALU_WRITES_VGPR,
+        Role(
+            |inst| inst.is_valu() && inst.reads().filter(|it| it.is_vgpr()).count() > 1,
+            On::Reads,
+        ),
         Cure::Valus(8, Dependencies::VA_VDST),
     )
-    .armed_by(|inst, _| only_if(inst.is_salu() && inst.writes_exec(), EVERY_VGPR)),
+    .armed_by(Role(|inst| inst.is_salu() && inst.writes_exec(), On::Anything)),
 ];
 
 fn hazards(machine: Machine) -> &'static [Hazard] {
@@ -252,14 +247,9 @@ impl State for Hazards {
 
     fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
         let (machine, rows) = (self.machine, hazards(self.machine));
-        let meets = |list: List, open: &Open| {
-            list.iter().any(|it| {
-                open.registers == EVERY_VGPR || *it == EVERY_VGPR || it.overlaps(open.registers)
-            })
-        };
         let bites = |open: &&Open| {
-            open.is_armed
-                && issue.iter().any(|inst| meets((rows[open.row].suffers)(inst, machine), open))
+            let suffers = |inst| rows[open.row].suffers.meets(inst, machine, open.registers);
+            open.is_armed && issue.iter().any(suffers)
         };
         while let Some(&open) = self.open.iter().filter(bites).max_by_key(|open| open.left) {
             let cure = match rows[open.row].cure {
@@ -276,18 +266,18 @@ impl State for Hazards {
         self.pass(&issue[0]);
         for inst in issue {
             for open in self.open.iter_mut().filter(|open| !open.is_armed) {
-                open.is_armed =
-                    rows[open.row].arms.is_some_and(|arms| meets(arms(inst, machine), open));
+                open.is_armed = rows[open.row]
+                    .arms
+                    .is_some_and(|arms| arms.meets(inst, machine, open.registers));
             }
             for (row, hazard) in rows.iter().enumerate() {
-                let left = if let Cure::WaitStates(count) | Cure::Valus(count, _) = hazard.cure {
-                    count
-                } else {
-                    1
-                };
-                for registers in (hazard.opens)(inst, machine) {
+                hazard.opens.for_each(inst, machine, |registers| {
+                    let left = match hazard.cure {
+                        Cure::WaitStates(count) | Cure::Valus(count, _) => count,
+                        _ => 1,
+                    };
                     self.add(Open { row, registers, is_armed: hazard.arms.is_none(), left });
-                }
+                });
             }
         }
     }

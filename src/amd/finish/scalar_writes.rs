@@ -1,5 +1,7 @@
 //! Scalar writes that change nothing or that nothing reads, most of them to `exec`.
 
+use smallvec::SmallVec;
+
 use crate::amd::isa::{Machine, Register, Registers, op};
 use crate::amd::mir::{Block, Inst, Operand, Program};
 
@@ -8,7 +10,7 @@ fn scalar_bits(registers: Registers) -> u128 {
     const SCC_BIT: u32 = 120;
     match registers.first {
         Register::SCC => 1 << SCC_BIT,
-        Register(first @ ..128) => ((1 << registers.count) - 1) << first,
+        Register(first @ ..128) => u128::from((1_u32 << registers.count) - 1) << first,
         _ => 0,
     }
 }
@@ -19,68 +21,74 @@ struct Effect {
     reads: u128,
     writes: u128,
     is_removable: bool,
+    is_needed: bool,
 }
 
 impl Effect {
     fn of(inst: &Inst, machine: Machine) -> Self {
         let is_removable = inst.is_salu() && (inst.is_arithmetic() || inst.writes_exec());
-        let mut effect = Self { reads: 0, writes: 0, is_removable };
-        inst.for_each_physical_read(machine, |read| effect.reads |= scalar_bits(read));
-        inst.for_each_physical_write(machine, |written| effect.writes |= scalar_bits(written));
-        effect
+        let (mut reads, mut writes) = (0, 0);
+        inst.for_each_physical_read(machine, |read| reads |= scalar_bits(read));
+        inst.for_each_physical_write(machine, |written| writes |= scalar_bits(written));
+        Self { reads, writes, is_removable, is_needed: false }
     }
 
-    /// Updates what is live from after it to before it, and tells whether it is needed.
-    fn step_back(self, live: &mut u128) -> bool {
-        let is_needed = !self.is_removable || self.writes & *live != 0;
-        if is_needed {
-            *live = *live & !self.writes | self.reads;
-        }
-        is_needed
+    /// What is live before it, given what is live after it.
+    fn step_back(&mut self, live: u128) -> u128 {
+        self.is_needed = !self.is_removable || self.writes & live != 0;
+        if self.is_needed { live & !self.writes | self.reads } else { live }
     }
 }
 
 pub fn remove_idle_scalar_writes(program: &mut Program) {
-    let machine = program.machine();
-    let effects = |block: &Block| -> Vec<Effect> {
-        block.insts.iter().chain(&block.exit.test()).map(|inst| Effect::of(inst, machine)).collect()
-    };
-    let effects: Vec<_> = program.blocks.iter().map(effects).collect();
-    let mut live_in = vec![0_u128; effects.len()];
-    let live_out = |block: &Block, live_in: &[u128]| {
-        block.exit.successors().iter().fold(0, |live, &next| live | live_in[next])
-    };
-    let mut has_grown = true;
+    let (machine, count) = (program.machine(), program.blocks.len());
+    let mut effects = Vec::with_capacity(program.blocks.iter().map(|it| it.insts.len() + 1).sum());
+    let (mut starts, mut is_loop_top) = (Vec::with_capacity(count + 1), vec![false; count]);
+    for (id, block) in program.blocks.iter().enumerate() {
+        starts.push(effects.len());
+        effects.extend(block.insts.iter().map(|inst| Effect::of(inst, machine)));
+        effects.extend(block.exit.test().map(|test| Effect::of(&test, machine)));
+        block.exit.successors().for_each(|next| is_loop_top[next] |= next <= id);
+    }
+    starts.push(effects.len());
+
+    let (mut live_in, mut has_grown) = (vec![0_u128; count], true);
     while std::mem::take(&mut has_grown) {
         for (id, block) in program.blocks.iter().enumerate().rev() {
-            let mut live = live_out(block, &live_in);
-            effects[id].iter().rev().for_each(|effect| _ = effect.step_back(&mut live));
-            has_grown |= std::mem::replace(&mut live_in[id], live) != live;
+            let live_out = block.exit.successors().fold(0, |live, next| live | live_in[next]);
+            let own = effects[starts[id]..starts[id + 1]].iter_mut();
+            let live = own.rfold(live_out, |live, effect| effect.step_back(live));
+            has_grown |= std::mem::replace(&mut live_in[id], live) != live && is_loop_top[id];
         }
     }
-    for (block, effects) in program.blocks.iter_mut().zip(&effects) {
-        let mut live = live_out(block, &live_in);
-        let mut is_needed: Vec<bool> =
-            effects.iter().rev().map(|effect| effect.step_back(&mut live)).collect();
-        // Each is a destination, a source, and the registers of both.
-        let mut known: Vec<(Operand, Operand, u128)> = Vec::new();
-        let mut effects = effects.iter();
-        block.insts.retain(|inst| {
-            let (Some(effect), Some(true)) = (effects.next(), is_needed.pop()) else {
-                return false;
-            };
-            let copy = matches!(inst.opcode(), Some(op::s_mov_b32 | op::s_mov_b64))
-                .then(|| (inst.results[0].into(), inst.sources[0]));
-            if copy.is_some_and(|(to, from)| {
-                known.iter().any(|it| [(to, from), (from, to)].contains(&(it.0, it.1)))
-            }) {
-                return false;
-            }
-            known.retain(|it| it.2 & effect.writes == 0);
-            known.extend(copy.map(|(to, from)| (to, from, effect.reads | effect.writes)));
-            true
-        });
+    for (block, start) in program.blocks.iter_mut().zip(starts) {
+        remove_idle(block, &effects[start..]);
     }
+}
+
+/// Removes what is not needed, and the copies between registers that are equal already.
+fn remove_idle(block: &mut Block, effects: &[Effect]) {
+    // Each is a destination, a source, and the registers of both.
+    let mut known = SmallVec::<[(Operand, Operand, u128); 8]>::new();
+    let mut effects = effects.iter();
+    block.insts.retain(|inst| {
+        let Some(effect) = effects.next().filter(|effect| effect.is_needed) else { return false };
+        if effect.writes == 0 {
+            return true;
+        }
+        let copy = matches!(inst.opcode(), Some(op::s_mov_b32 | op::s_mov_b64))
+            .then(|| (inst.results[0].into(), inst.sources[0]));
+        if copy.is_some_and(|(to, from)| {
+            known.iter().any(|it| [(to, from), (from, to)].contains(&(it.0, it.1)))
+        }) {
+            return false;
+        }
+        known.retain(|it| it.2 & effect.writes == 0);
+        if let Some((to, from)) = copy {
+            known.push((to, from, effect.reads | effect.writes));
+        }
+        true
+    });
 }
 
 /// On gfx803, LDS addresses must be below `m0`.

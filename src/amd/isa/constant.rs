@@ -1,8 +1,7 @@
 //! Inline constants and literals.
 
-use std::fmt;
-
 use super::Type;
+use super::digits::{push_decimal, push_hex};
 
 /// A constant operand as it is encoded. What it is worth depends on the operand's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,14 +81,13 @@ impl Constant {
         let found = INLINE_FLOATS.iter().position(|row| row.2 == (value as f32).to_bits());
         found.map(|index| Self::Float(index as u8))
     }
-}
 
-impl fmt::Display for Constant {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::Integer(value) => write!(out, "{value}"),
-            Self::Float(index) => out.write_str(INLINE_FLOATS[usize::from(index)].0),
-            Self::Literal(word) => write!(out, "{word:#x}"),
+    /// Appends the text.
+    pub(super) fn write(self, out: &mut String) {
+        match self {
+            Self::Integer(value) => push_decimal(out, value.into()),
+            Self::Float(index) => out.push_str(INLINE_FLOATS[usize::from(index)].0),
+            Self::Literal(word) => push_hex(out, word),
         }
     }
 }

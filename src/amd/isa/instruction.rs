@@ -112,7 +112,6 @@ impl Operand {
 }
 
 impl Instruction {
-    /// With default modifiers: a packed instruction's high result reads the high halves.
     pub fn new(
         opcode: Opcode,
         results: impl IntoIterator<Item = Registers>,
@@ -122,7 +121,7 @@ impl Instruction {
             opcode,
             results: results.into_iter().collect(),
             sources: sources.into_iter().collect(),
-            modifiers: Modifiers { op_sel_hi: usual_op_sel_hi(opcode), ..Modifiers::default() },
+            modifiers: Modifiers::usual(opcode),
         }
     }
 
@@ -253,11 +252,4 @@ pub(super) fn literal_word(source: &Operand, slot: &Slot) -> Option<u32> {
         }
         _ => None,
     }
-}
-
-/// What `op_sel_hi` is when the text leaves it out.
-pub(super) fn usual_op_sel_hi(opcode: Opcode) -> u8 {
-    let info = opcode.info();
-    let is_packed = info.encoding(Target::Gfx1100) == Encoding::Vop3p;
-    if is_packed && info.sources()[0].ty != Type::Mixed { 0b111 } else { 0 }
 }

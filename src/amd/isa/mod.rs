@@ -2,6 +2,7 @@
 
 mod argument;
 mod constant;
+mod digits;
 mod header;
 mod immediates;
 mod instruction;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::{Encoding, Opcode, Target, Type};
+
 /// Which encoding of its opcode a VALU instruction uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Form {
@@ -177,8 +179,8 @@ pub enum ExportTarget {
 
 impl ExportTarget {
     /// Where a fragment shader without outputs sends its empty export.
-    pub fn nothing(target: super::Target) -> Self {
-        if target >= super::Target::Gfx1100 { Self::Color(0) } else { Self::Null }
+    pub fn nothing(target: Target) -> Self {
+        if target >= Target::Gfx1100 { Self::Color(0) } else { Self::Null }
     }
 
     pub fn encode(self) -> u32 {
@@ -235,6 +237,15 @@ pub struct Modifiers {
 
 impl Modifiers {
     pub const HIGH_RESULT: u8 = 8;
+
+    /// What an instruction has when its text gives none: a packed one's high result reads the
+    /// high halves.
+    pub fn usual(opcode: Opcode) -> Self {
+        let info = opcode.info();
+        let is_packed = info.encoding(Target::Gfx1100) == Encoding::Vop3p
+            && info.sources()[0].ty != Type::Mixed;
+        Self { op_sel_hi: if is_packed { 0b111 } else { 0 }, ..Self::default() }
+    }
 
     pub fn has(&self, option: Options) -> bool {
         self.options.intersects(option)
@@ -306,7 +317,7 @@ impl fmt::Display for DppControl {
 
 /// Writes `name:[a,b,c]`.
 pub(super) fn write_list(
-    out: &mut fmt::Formatter,
+    out: &mut impl fmt::Write,
     name: &str,
     items: impl IntoIterator<Item = u8>,
 ) -> fmt::Result {

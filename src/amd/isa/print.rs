@@ -1,9 +1,9 @@
 //! Writes an instruction as LLVM's assembler reads it.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Write};
 
+use super::digits::push_decimal;
 use super::immediates::{DELAY_SKIPS, DELAYS, GEOMETRY_OPERATIONS};
-use super::instruction::usual_op_sel_hi;
 use super::modifiers::write_list;
 use super::{
     Class, Constant, Dimension, Dpp, DppControl, Encoding, Flags, Form, HardwareRegister,
@@ -17,22 +17,25 @@ struct Printer<'a> {
 }
 
 impl Instruction {
-    /// The text without indentation or a newline. The caller puts ` :: ` between a dual pair.
-    pub fn display(&self, target: Target) -> impl Display {
-        Printer { instruction: self, target }
+    /// Appends the text without indentation or a newline. The caller puts ` :: ` between a dual pair.
+    pub fn write(&self, out: &mut String, target: Target) -> fmt::Result {
+        let printer = Printer { instruction: self, target };
+        printer.mnemonic(out)?;
+        printer.operands(out)?;
+        printer.modifiers(out)
     }
-}
 
-impl Display for Printer<'_> {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.mnemonic(out)?;
-        self.operands(out)?;
-        self.modifiers(out)
+    pub fn display(&self, target: Target) -> impl Display {
+        fmt::from_fn(move |out| {
+            let mut text = String::new();
+            self.write(&mut text, target)?;
+            out.write_str(&text)
+        })
     }
 }
 
 impl Printer<'_> {
-    fn mnemonic(&self, out: &mut Formatter) -> fmt::Result {
+    fn mnemonic(&self, out: &mut String) -> fmt::Result {
         let info = self.instruction.opcode.info();
         let name = info.name(self.target).unwrap_or(info.id);
         let is_short = info.encoding(self.target).is_short_valu();
@@ -50,73 +53,76 @@ impl Printer<'_> {
         self.instruction.modifiers.export.map_or(Ok(()), |target| write!(out, " {target}"))
     }
 
-    fn operands(&self, out: &mut Formatter) -> fmt::Result {
+    fn operands(&self, out: &mut String) -> fmt::Result {
         let Instruction { opcode, results, sources, modifiers } = self.instruction;
         let is_dual = matches!(modifiers.form, Form::DualFirst | Form::DualSecond);
-        let results = results.iter().zip(opcode.info().results());
-        let results = results.map(|(&result, slot)| (result.into(), slot, Modifiers::HIGH_RESULT));
-        let sources = sources.iter().zip(opcode.info().sources()).zip([1, 2, 4, 0]);
-        let sources = sources.map(|((&source, slot), half)| (source, slot, half));
-        let named = results.chain(sources).filter(|(_, slot, _)| !is_dual || slot.ty != Type::Mask);
-        for (index, (operand, slot, half)) in named.enumerate() {
-            out.write_str(if index == 0 { " " } else { ", " })?;
-            self.operand(out, &operand, slot, modifiers.op_sel & half != 0)?;
+        let (info, mut is_first) = (opcode.info(), true);
+        let mut write = |operand: &Operand, slot: &Slot, half: u8| {
+            if is_dual && slot.ty == Type::Mask {
+                return Ok(());
+            }
+            if !std::mem::take(&mut is_first) {
+                out.push(',');
+            }
+            out.push(' ');
+            self.operand(out, operand, slot, modifiers.op_sel & half != 0)
+        };
+        for (&result, slot) in results.iter().zip(info.results()) {
+            write(&result.into(), slot, Modifiers::HIGH_RESULT)?;
+        }
+        for ((source, slot), &half) in sources.iter().zip(info.sources()).zip(&[1, 2, 4, 0]) {
+            write(source, slot, half)?;
         }
         Ok(())
     }
 
-    fn operand(
-        &self,
-        out: &mut Formatter,
-        operand: &Operand,
-        slot: &Slot,
-        high: bool,
-    ) -> fmt::Result {
+    fn operand(&self, out: &mut String, operand: &Operand, slot: &Slot, high: bool) -> fmt::Result {
         let is_constant = matches!(operand.value, Value::Constant(_));
-        let (open, close) = match (operand.sext, operand.neg, operand.abs) {
-            (true, ..) => ("sext(", ")"),
-            (_, true, true) => ("-|", "|"),
-            (_, true, false) if is_constant => ("neg(", ")"),
-            (_, true, false) => ("-", ""),
-            (_, false, true) => ("|", "|"),
-            (_, false, false) => ("", ""),
+        let brackets = match (operand.sext, operand.neg, operand.abs) {
+            (true, ..) => Some(["sext(", ")"]),
+            (_, true, true) => Some(["-|", "|"]),
+            (_, true, false) if is_constant => Some(["neg(", ")"]),
+            (_, true, false) => Some(["-", ""]),
+            (_, false, true) => Some(["|", "|"]),
+            (_, false, false) => None,
         };
-        out.write_str(open)?;
+        brackets.map_or(Ok(()), |[open, _]| out.write_str(open))?;
         self.value(out, operand.value, slot)?;
-        if self.target.info().has_true16 && slot.ty.is_16_bit() && operand.is_vgpr() {
+        if slot.ty.is_16_bit() && self.target.info().has_true16 && operand.is_vgpr() {
             out.write_str(if high { ".h" } else { ".l" })?;
         }
-        out.write_str(close)
+        brackets.map_or(Ok(()), |[_, close]| out.write_str(close))
     }
 
-    fn value(&self, out: &mut Formatter, value: Value, slot: &Slot) -> fmt::Result {
+    fn value(&self, out: &mut String, value: Value, slot: &Slot) -> fmt::Result {
         match value {
-            Value::Registers(registers) => registers.fmt(out),
+            Value::Registers(registers) => registers.write(out),
             Value::Constant(constant) if slot.class == Class::Literal => {
                 let unused = 64 - slot.ty.constant_bits();
-                write!(out, "{:#x}", constant.bits(slot.ty) << unused >> unused)
+                write!(out, "{:#x}", constant.bits(slot.ty) << unused >> unused)?;
             }
             Value::Constant(Constant::Float(8)) if slot.ty.constant_bits() < 64 => {
-                out.write_str("0.15915494")
+                out.push_str("0.15915494");
             }
-            Value::Constant(constant) => constant.fmt(out),
-            Value::Immediate(bits) => self.immediate(out, bits),
-            Value::Label(number) => write!(out, "BB{number}"),
-            Value::Off => out.write_str("off"),
+            Value::Constant(constant) => constant.write(out),
+            Value::Immediate(bits) => self.immediate(out, bits)?,
+            Value::Label(number) => write!(out, "BB{number}")?,
+            Value::Off => out.push_str("off"),
             Value::Attribute { index, channel } => {
-                write!(out, "attr{index}.{}", ['x', 'y', 'z', 'w'][usize::from(channel & 3)])
+                write!(out, "attr{index}.{}", ['x', 'y', 'z', 'w'][usize::from(channel & 3)])?;
             }
             Value::Scattered { vgprs, count } => {
                 for (index, &number) in vgprs[..count.into()].iter().enumerate() {
                     let separator = if index == 0 { "[" } else { ", " };
                     write!(out, "{separator}{}", Register::vgpr(number.into()))?;
                 }
-                out.write_char(']')
+                out.push(']');
             }
         }
+        Ok(())
     }
 
-    fn immediate(&self, out: &mut Formatter, bits: u32) -> fmt::Result {
+    fn immediate(&self, out: &mut String, bits: u32) -> fmt::Result {
         match self.instruction.opcode {
             op::s_waitcnt => self.wait_counts(out, bits),
             op::s_delay_alu => delays(out, bits),
@@ -124,13 +130,13 @@ impl Printer<'_> {
             op::s_getreg_b32 | op::s_setreg_b32 | op::s_setreg_imm32_b32 => {
                 hardware_register(out, bits)
             }
-            op::s_nop | op::s_sleep | op::s_setprio => bits.fmt(out),
+            op::s_nop | op::s_sleep | op::s_setprio => write!(out, "{bits}"),
             op::v_interp_mov_f32 => out.write_str(["p10", "p20", "p0"][bits.min(2) as usize]),
             _ => write!(out, "{:#x}", bits & 0xffff),
         }
     }
 
-    fn wait_counts(&self, out: &mut Formatter, bits: u32) -> fmt::Result {
+    fn wait_counts(&self, out: &mut String, bits: u32) -> fmt::Result {
         let (counts, max) = (WaitCounts::decode(bits, self.target), self.target.info().max_counts);
         let fields = [
             ("vmcnt", counts.vm, max.vm),
@@ -138,12 +144,17 @@ impl Printer<'_> {
             ("lgkmcnt", counts.lgkm, max.lgkm),
         ];
         let shown = fields.into_iter().filter(|&(_, count, limit)| count < limit || counts == max);
-        shown.enumerate().try_for_each(|(index, (name, count, _))| {
-            write!(out, "{}{name}({count})", if index == 0 { "" } else { " " })
-        })
+        for (index, (name, count, _)) in shown.enumerate() {
+            out.extend((index > 0).then_some(' '));
+            out.push_str(name);
+            out.push('(');
+            push_decimal(out, count.into());
+            out.push(')');
+        }
+        Ok(())
     }
 
-    fn message(&self, out: &mut Formatter, bits: u32) -> fmt::Result {
+    fn message(&self, out: &mut String, bits: u32) -> fmt::Result {
         match Message::decode(bits, self.target) {
             Some(Message::Geometry { emit, cut, stream }) => {
                 let operation = GEOMETRY_OPERATIONS[usize::from(emit) << 1 | usize::from(cut)];
@@ -152,12 +163,12 @@ impl Printer<'_> {
             Some(Message::GeometryDone) => out.write_str("sendmsg(MSG_GS_DONE, GS_OP_NOP)"),
             Some(Message::Allocate) => out.write_str("sendmsg(MSG_GS_ALLOC_REQ)"),
             Some(Message::DeallocateVgprs) => out.write_str("sendmsg(MSG_DEALLOC_VGPRS)"),
-            None => bits.fmt(out),
+            None => write!(out, "{bits}"),
         }
     }
 
     /// The assembler wants them in this order.
-    fn modifiers(&self, out: &mut Formatter) -> fmt::Result {
+    fn modifiers(&self, out: &mut String) -> fmt::Result {
         let modifiers = &self.instruction.modifiers;
         if *modifiers == Modifiers::default() && self.encoding() != Encoding::Vop3p {
             return self.wait(out);
@@ -190,7 +201,7 @@ impl Printer<'_> {
         self.instruction.encoding(self.target)
     }
 
-    fn wait(&self, out: &mut Formatter) -> fmt::Result {
+    fn wait(&self, out: &mut String) -> fmt::Result {
         match self.encoding() {
             Encoding::Vinterp => write!(out, " wait_exp:{}", self.instruction.modifiers.wait),
             Encoding::LdsParameter => write!(out, " wait_vdst:{}", self.instruction.modifiers.wait),
@@ -198,14 +209,15 @@ impl Printer<'_> {
         }
     }
 
-    fn offsets(&self, out: &mut Formatter) -> fmt::Result {
+    fn offsets(&self, out: &mut String) -> fmt::Result {
         let Modifiers { offset, offset1, .. } = self.instruction.modifiers;
         let is_pair = matches!(
             self.instruction.opcode.info().operation,
             Operation::LoadPair { .. } | Operation::StorePair { .. }
         );
         if offset != 0 {
-            write!(out, " offset{}:{offset}", if is_pair { "0" } else { "" })?;
+            out.push_str(if is_pair { " offset0:" } else { " offset:" });
+            push_decimal(out, offset);
         }
         if offset1 != 0 { write!(out, " offset1:{offset1}") } else { Ok(()) }
     }
@@ -219,7 +231,7 @@ impl Printer<'_> {
         if self.target.info().has_true16 { bits } else { 0 }
     }
 
-    fn halves(&self, out: &mut Formatter) -> fmt::Result {
+    fn halves(&self, out: &mut String) -> fmt::Result {
         let Instruction { opcode, modifiers, results, .. } = self.instruction;
         let mut list = |name: &str, bits: u8, count: usize, with_result: bool| {
             let sources = (0..count).map(|index| bits >> index & 1);
@@ -240,7 +252,7 @@ impl Printer<'_> {
             Encoding::Vop3p => {
                 let fields = [
                     ("op_sel", modifiers.op_sel, 0),
-                    ("op_sel_hi", modifiers.op_sel_hi, usual_op_sel_hi(*opcode)),
+                    ("op_sel_hi", modifiers.op_sel_hi, Modifiers::usual(*opcode).op_sel_hi),
                     ("neg_lo", modifiers.neg_lo, 0),
                     ("neg_hi", modifiers.neg_hi, 0),
                 ];
@@ -254,7 +266,7 @@ impl Printer<'_> {
         }
     }
 
-    fn sdwa(&self, out: &mut Formatter, sdwa: Sdwa) -> fmt::Result {
+    fn sdwa(&self, out: &mut String, sdwa: Sdwa) -> fmt::Result {
         if self.encoding() != Encoding::Vopc {
             write!(out, " dst_sel:{} dst_unused:{}", sdwa.result, sdwa.unused)?;
         }
@@ -263,7 +275,7 @@ impl Printer<'_> {
     }
 }
 
-fn words(out: &mut Formatter, options: Options) -> fmt::Result {
+fn words(out: &mut String, options: Options) -> fmt::Result {
     for (name, _) in options.iter_names() {
         out.write_char(' ')?;
         name.chars().try_for_each(|letter| out.write_char(letter.to_ascii_lowercase()))?;
@@ -271,7 +283,7 @@ fn words(out: &mut Formatter, options: Options) -> fmt::Result {
     Ok(())
 }
 
-fn write_dpp(out: &mut Formatter, dpp: Dpp) -> fmt::Result {
+fn write_dpp(out: &mut String, dpp: Dpp) -> fmt::Result {
     write!(out, " {}", dpp.control)?;
     if !matches!(dpp.control, DppControl::EightPermute(_)) {
         write!(out, " row_mask:{:#x} bank_mask:{:#x}", dpp.row_mask, dpp.bank_mask)?;
@@ -280,7 +292,7 @@ fn write_dpp(out: &mut Formatter, dpp: Dpp) -> fmt::Result {
     out.write_str(if dpp.fetch_inactive { " fi:1" } else { "" })
 }
 
-fn delays(out: &mut Formatter, bits: u32) -> fmt::Result {
+fn delays(out: &mut String, bits: u32) -> fmt::Result {
     let field = |names: &[&'static str], shift: u32, mask: u32| {
         names.get((bits >> shift & mask) as usize).copied()
     };
@@ -293,7 +305,7 @@ fn delays(out: &mut Formatter, bits: u32) -> fmt::Result {
     }
 }
 
-fn hardware_register(out: &mut Formatter, bits: u32) -> fmt::Result {
+fn hardware_register(out: &mut String, bits: u32) -> fmt::Result {
     let HardwareRegister { id, offset, size } = HardwareRegister::decode(bits);
     match HardwareRegister::NAMES.iter().find(|&&(_, known)| known == id) {
         Some((name, _)) => write!(out, "hwreg({name}")?,

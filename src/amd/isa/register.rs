@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::WaveSize;
+use super::digits::push_decimal;
 
 /// One 32-bit register. Scalar ones are numbered below 256 and VGPRs from 256, as in an operand field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -123,6 +124,26 @@ impl Registers {
     pub fn scalar_alignment(count: u8) -> u16 {
         u16::from(count).next_power_of_two().min(4)
     }
+
+    /// Appends the name.
+    pub(super) fn write(self, out: &mut String) {
+        if !self.first.is_sgpr()
+            && !self.is_vector()
+            && let Some((name, _)) = NAMED.iter().find(|(_, named)| *named == self)
+        {
+            return out.push_str(name);
+        }
+        let first = self.first.number() as i32;
+        out.push(if self.is_vector() { 'v' } else { 's' });
+        if self.count <= 1 {
+            return push_decimal(out, first);
+        }
+        out.push('[');
+        push_decimal(out, first);
+        out.push(':');
+        push_decimal(out, first + i32::from(self.count) - 1);
+        out.push(']');
+    }
 }
 
 impl From<Register> for Registers {
@@ -139,16 +160,8 @@ impl fmt::Display for Register {
 
 impl fmt::Display for Registers {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if !self.first.is_sgpr()
-            && !self.is_vector()
-            && let Some((name, _)) = NAMED.iter().find(|(_, named)| named == self)
-        {
-            return out.write_str(name);
-        }
-        let (file, first) = (if self.is_vector() { 'v' } else { 's' }, self.first.number());
-        match self.count {
-            0 | 1 => write!(out, "{file}{first}"),
-            count => write!(out, "{file}[{first}:{}]", first + usize::from(count) - 1),
-        }
+        let mut name = String::new();
+        self.write(&mut name);
+        out.write_str(&name)
     }
 }

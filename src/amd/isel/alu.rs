@@ -9,10 +9,13 @@ use crate::ops::AluOp;
 
 impl Selector<'_> {
     pub(super) fn alu(&mut self, value: Value, alu: Alu) -> Selected {
-        let (func, mut words) = (self.func, Words::new());
+        let func = self.func;
         let (sources, bits) = (func.srcs(value), func.bits(value));
         if alu.op.is_copy() {
-            sources.iter().for_each(|&source| words.extend(self.words(source)));
+            let mut words = Words::new();
+            for &source in sources {
+                self.words(source).iter().for_each(|&word| words.push(word));
+            }
             self.define(value, &words);
             return Ok(());
         }
@@ -39,15 +42,19 @@ impl Selector<'_> {
                 if bits == 64 { self.select_word(sources[0], yes[1], no[1]) } else { low },
             ]);
         }
-        let operands =
-            [0, 1, 2].map(|at| sources.get(at).map_or([Operand::Undef; 2], |&it| self.halves(it)));
+        let operand =
+            |at: usize| sources.get(at).map_or([Operand::Undef; 2], |&it| self.halves(it));
         let source_bits = self.func.bits(sources[0].value);
         let integer = match source_bits {
             1 => None,
-            64 => self
-                .long_multiply_add(alu.op, sources)
-                .or_else(|| self.wide_alu(alu.op, operands[0], operands[1])),
-            _ => self.word_alu(alu.op, source_bits, operands.map(|it| it[0])).map(|it| [it; 2]),
+            64 => {
+                let (a, b) = (operand(0), operand(1));
+                self.long_multiply_add(alu.op, sources).or_else(|| self.wide_alu(alu.op, a, b))
+            }
+            _ => {
+                let words = [operand(0)[0], operand(1)[0], operand(2)[0]];
+                self.word_alu(alu.op, source_bits, words).map(|it| [it; 2])
+            }
         };
         integer
             .or_else(|| self.float_alu(alu, source_bits, sources))

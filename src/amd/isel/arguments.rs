@@ -155,8 +155,8 @@ impl Selector<'_> {
             }
         }
         let insts = &mut self.program.blocks[0].insts;
-        insts.insert(0, start);
-        insts.extend(body);
+        let loads = std::mem::replace(insts, body);
+        insts.splice(0..0, std::iter::once(start).chain(loads));
         Ok(())
     }
 

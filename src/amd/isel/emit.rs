@@ -1,19 +1,19 @@
 //! Appending instructions to the current block.
 
-use smallvec::SmallVec;
-
 use super::{Selector, Words};
 use crate::amd::isa::{Class, Dpp, Flags, Form, Opcode, Options, Registers, op};
 use crate::amd::mir::{File, Inst, Marks, Op, Operand, Reg};
 
 impl Selector<'_> {
     /// Appends `inst`, and returns it for its modifiers to be set.
+    #[inline]
     pub fn emit(&mut self, inst: Inst) -> &mut Inst {
         if inst.has(Flags::WRITES_SCC) {
             self.scc = None;
         }
-        let inst = inst.at(self.span);
-        self.program.blocks[self.current].insts.push_mut(inst)
+        let inst = self.program.blocks[self.current].insts.push_mut(inst);
+        inst.span = self.span;
+        inst
     }
 
     /// The instruction that was appended last.
@@ -54,17 +54,13 @@ impl Selector<'_> {
 
     /// Emits an instruction with a new temporary for each result, and returns the first.
     pub fn op(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
-        let mut results = SmallVec::<[Reg; 2]>::new();
+        let mut inst = Inst::new(opcode, &[], sources);
         for slot in opcode.info().results() {
             let count = slot.ty.words(self.machine.wave_size).expect("a result of fixed width");
-            results.push(if slot.class == Class::Vgpr {
-                self.vgprs(count)
-            } else {
-                self.sgprs(count)
-            });
+            let file = if slot.class == Class::Vgpr { self.vector_file() } else { File::Scalar };
+            inst.results.push(self.program.temps.create(file, count));
         }
-        self.emit(Inst::new(opcode, &results, sources));
-        results.first().map_or(Operand::Undef, |&result| result.into())
+        self.emit(inst).results.first().map_or(Operand::Undef, |&result| result.into())
     }
 
     /// [`Self::op`] for an opcode that has a carry too.
@@ -173,7 +169,9 @@ impl Selector<'_> {
     pub fn bounded(&mut self, word: Operand, bound: u64) -> Operand {
         if let (Some(reg), Ok(bound)) = (word.virtual_reg(), u32::try_from(bound)) {
             let at = reg.first as usize;
-            self.bounds.resize(self.bounds.len().max(at + 1), u32::MAX);
+            if at >= self.bounds.len() {
+                self.bounds.resize(2 * (at + 1), u32::MAX);
+            }
             self.bounds[at] = self.bounds[at].min(bound);
         }
         word

@@ -160,6 +160,11 @@ impl Selector<'_> {
             let &(word, size) = found.expect("a byte of the value");
             (word, byte, u32::from(size) - byte)
         };
+        if let (word, 0, left) = locate(first)
+            && left >= count
+        {
+            return word;
+        }
         let is_whole = |unit: u32| (0..count / unit).all(|at| locate(first + at * unit).2 >= unit);
         let unit = [count, count.min(2)].into_iter().find(|&unit| is_whole(unit)).unwrap_or(1);
         let parts: Words = (0..count / unit)

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Selected, Selector, Words};
 use crate::amd::mir::{self, BlockId, File, Inst, Op, Operand, Reg};
 use crate::analysis::Divergence;
-use crate::ir::{Block, Function, InstKind, Src, Value};
+use crate::ir::{Block, Content, Function, InstKind, Src, Value};
 use crate::ops::{BaseType, Effect, IntrinsicOp};
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ enum Home {
 }
 
 pub(super) struct Phis {
-    /// The values that are expected in VGPRs. A wrong guess costs a copy.
+    /// The uniform values that are expected in VGPRs. A wrong guess costs a copy.
     in_vgprs: EntitySet<Value>,
     /// For each block, every word or mask of each of its phis, in order.
     homes: SecondaryMap<Block, Vec<Home>>,
@@ -34,25 +34,34 @@ pub(super) struct Phis {
 
 impl Phis {
     pub fn new(func: &Function, divergence: &Divergence) -> Self {
-        let is_seed = |&inst: &Value| divergence.is_divergent(inst) || needs_valu(func, inst);
-        let mut pending: Vec<Value> = func.all_insts().filter(is_seed).collect();
-        let mut in_vgprs = EntitySet::with_capacity(func.inst_capacity());
-        in_vgprs.extend(pending.iter().copied());
-        pending.retain(|&value| !divergence.is_divergent(value));
-        while let Some(value) = pending.pop() {
-            let follows =
-                |&user: &Value| matches!(func.kind(user), InstKind::Alu(_) | InstKind::Phi);
-            pending.extend(func.users(value).filter(follows).filter(|&it| in_vgprs.insert(it)));
+        let mut sources = FxHashMap::default();
+        sources.reserve(2 * func.count(Content::Phi));
+        let mut has_uniform_phis = false;
+        for phi in func.blocks().flat_map(|block| func.phis(block)) {
+            func.phi_srcs(phi).for_each(|(from, source)| _ = sources.insert((phi, from), source));
+            has_uniform_phis |= !divergence.is_divergent(phi);
         }
-        let phis = func.blocks().flat_map(|block| func.phis(block));
-        let sources =
-            phis.flat_map(|phi| func.phi_srcs(phi).map(move |(from, src)| ((phi, from), src)));
-        Self { in_vgprs, homes: SecondaryMap::new(), sources: sources.collect() }
+        let in_vgprs =
+            if has_uniform_phis { uniform_in_vgprs(func, divergence) } else { EntitySet::new() };
+        Self { in_vgprs, homes: SecondaryMap::new(), sources }
     }
 
     fn source(&self, phi: Value, from: Block) -> Value {
         self.sources[&(phi, from)]
     }
+}
+
+fn uniform_in_vgprs(func: &Function, divergence: &Divergence) -> EntitySet<Value> {
+    let is_uniform = |&value: &Value| !divergence.is_divergent(value);
+    let mut pending = func.collect_insts(|inst| is_uniform(&inst) && needs_valu(func, inst));
+    let mut in_vgprs = EntitySet::with_capacity(func.inst_capacity());
+    in_vgprs.extend(pending.iter().copied());
+    while let Some(value) = pending.pop() {
+        let follows = |&user: &Value| matches!(func.kind(user), InstKind::Alu(_) | InstKind::Phi);
+        let users = func.users(value).filter(follows).filter(is_uniform);
+        pending.extend(users.filter(|&user| in_vgprs.insert(user)));
+    }
+    in_vgprs
 }
 
 fn needs_valu(func: &Function, inst: Value) -> bool {
@@ -76,8 +85,9 @@ impl Selector<'_> {
         let (func, mut homes) = (self.func, Vec::new());
         for phi in func.phis(block) {
             for component in 0..func.components(phi) {
-                let file =
-                    if self.phis.in_vgprs.contains(phi) { File::Vector } else { File::Scalar };
+                let is_vector =
+                    self.divergence.is_divergent(phi) || self.phis.in_vgprs.contains(phi);
+                let file = if is_vector { File::Vector } else { File::Scalar };
                 homes.push(match func.bits(phi) {
                     1 if is_divergent => self.declare_mask(phi, component),
                     1 => Home::Phi(self.sgprs(self.mask_words())),
@@ -118,10 +128,11 @@ impl Selector<'_> {
 
     /// What the edge gives each component of each phi of `to`.
     fn edge_sources(&self, from: Block, to: Block) -> SmallVec<[Src; 8]> {
-        let sources = self.func.phis(to).map(|phi| self.phis.source(phi, from));
+        let mut sources = SmallVec::new();
+        for source in self.func.phis(to).map(|phi| self.phis.source(phi, from)) {
+            (0..self.func.components(source)).for_each(|at| sources.push(source.component(at)));
+        }
         sources
-            .flat_map(|it| (0..self.func.components(it)).map(move |at| it.component(at)))
-            .collect()
     }
 
     /// Whether the edge from `from` has to merge its lanes into a mask of `to`.

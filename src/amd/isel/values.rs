@@ -19,13 +19,13 @@ impl Selector<'_> {
     pub fn define(&mut self, value: Value, words: &[Operand]) {
         debug_assert_eq!(words.len(), self.operand_count(value));
         self.values[value] = self.pool.len() as u32;
-        self.pool.extend_from_slice(words);
+        words.iter().for_each(|&word| self.pool.push(word));
     }
 
     /// Defines a value of 32 or 64 bits a component as the first words of `tuple`.
     pub fn define_tuple(&mut self, value: Value, tuple: Reg) {
-        let words = tuple.words().take(self.operand_count(value));
-        self.define(value, &words.map(Operand::from).collect::<Words>());
+        self.values[value] = self.pool.len() as u32;
+        self.pool.extend(tuple.words().take(self.operand_count(value)).map(Operand::from));
     }
 
     pub(super) fn define_all(&mut self, value: Value, word: Operand) {
@@ -45,10 +45,10 @@ impl Selector<'_> {
         self.define(value, &words);
     }
 
-    fn all_words(&self, value: Value) -> &[Operand] {
+    /// Where the words of `value` start in the pool, as they are read here.
+    fn start(&self, value: Value) -> usize {
         let left = self.after_loops.get(&value).filter(|_| self.has_left_loop(value));
-        let start = left.copied().unwrap_or(self.values[value]) as usize;
-        &self.pool[start..start + self.operand_count(value)]
+        left.copied().unwrap_or(self.values[value]) as usize
     }
 
     fn has_left_loop(&self, value: Value) -> bool {
@@ -58,9 +58,13 @@ impl Selector<'_> {
     /// The words of every component that `src` reads. Some may be [`Operand::Undef`].
     pub fn words(&self, src: impl Into<Src>) -> Words {
         let src = src.into();
-        let (all, stride) = (self.all_words(src.value), self.stride(src.value));
-        let components = (0..self.func.width(src)).map(|at| usize::from(src.swizzle.get(at)));
-        components.flat_map(|at| &all[at * stride..][..stride]).copied().collect()
+        let (start, stride, mut words) =
+            (self.start(src.value), self.stride(src.value), Words::new());
+        for at in 0..self.func.width(src) {
+            let first = start + usize::from(src.swizzle.get(at)) * stride;
+            self.pool[first..first + stride].iter().for_each(|&word| words.push(word));
+        }
+        words
     }
 
     /// The first component that `src` reads: its word, its low word or its lane mask.
@@ -71,10 +75,13 @@ impl Selector<'_> {
     /// The first component that `src` reads, of 64 bits.
     pub fn halves(&self, src: impl Into<Src>) -> [Operand; 2] {
         let src = src.into();
-        let (all, stride) = (self.all_words(src.value), self.stride(src.value));
-        let start = usize::from(src.swizzle.get(0)) * stride;
-        let defined = |word| if word == Operand::Undef { Operand::ZERO } else { word };
-        [all[start], all[start + stride - 1]].map(defined)
+        let stride = self.stride(src.value);
+        let first = self.start(src.value) + usize::from(src.swizzle.get(0)) * stride;
+        let defined = |at: usize| match self.pool[at] {
+            Operand::Undef => Operand::ZERO,
+            word => word,
+        };
+        [defined(first), defined(first + stride - 1)]
     }
 
     /// The first component that `src` reads as one operand, of one word or two.

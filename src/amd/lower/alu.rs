@@ -3,28 +3,26 @@
 use super::conversions::{self, clamp};
 use super::division::{divide, high_product, sign_mask, with_sign_of};
 use super::floats::{float, scale_denormals};
-use super::{split, until_settled};
+use super::{lower_fully, split};
 use crate::amd::isa::{Target, op};
-use crate::ir::{Builder, Function, Header, Progress, Src, Value};
+use crate::ir::{Builder, Function, Header, InstKind, Progress, Src, Value};
 use crate::num::{Rounding, int_max, int_min, mask};
 use crate::ops::AluOp::{self, *};
 use crate::ops::BaseType;
 
 pub(super) fn lower(func: &mut Function, header: &Header, target: Target) -> Progress {
     let rounds_to_zero = header.float_modes().at(16).rounding == Rounding::TowardZero;
-    let lowered = until_settled(|| {
-        func.rewrite_alu(|b, alu| {
-            if is_always_selected(alu.op) {
-                return None;
-            }
-            let source = |at: usize| alu.srcs().get(at).copied().unwrap_or(alu.srcs()[0]);
-            let (sources, bits) = ([0, 1, 2, 3].map(source), b.func.bits(source(0).value));
-            integer(b, alu.op, sources, bits)
-                .or_else(|| bitwise(b, alu.op, sources, bits))
-                .or_else(|| dot_product(b, alu.op, sources, target))
-                .or_else(|| float(b, alu.op, sources, bits))
-                .or_else(|| conversions::lower(b, alu, rounds_to_zero))
-        })
+    let may_lower = |kind| matches!(kind, InstKind::Alu(alu) if !is_always_selected(alu.op));
+    let lowered = lower_fully(func, may_lower, |b, inst| {
+        let alu = &b.func.alu_inst(inst)?;
+        let source = |at: usize| alu.srcs().get(at).copied().unwrap_or(alu.srcs()[0]);
+        let sources = [source(0), source(1), source(2), source(3)];
+        let bits = b.func.bits(sources[0].value);
+        integer(b, alu.op, sources, bits)
+            .or_else(|| bitwise(b, alu.op, sources, bits))
+            .or_else(|| dot_product(b, alu.op, sources, target))
+            .or_else(|| float(b, alu.op, sources, bits))
+            .or_else(|| conversions::lower(b, alu, rounds_to_zero))
     });
     match header.preserves_denormals(32) {
         true => lowered | func.rewrite_alu(scale_denormals),
@@ -33,7 +31,9 @@ pub(super) fn lower(func: &mut Function, header: &Header, target: Target) -> Pro
 }
 
 fn is_always_selected(op: AluOp) -> bool {
-    matches!(op, Mov | Iadd | Imul | Ishl | Ushr | Iand | Ior | Ixor | Fadd | Fmul | Ffma | Bcsel)
+    op.is_copy()
+        || matches!(op, Iadd | Isub | Imul | Ishl | Ushr | Ishr | Iand | Ior | Ixor | Inot | Bcsel)
+        || matches!(op, Ieq | Ine | Ilt | Ige | Ult | Uge | Fadd | Fmul | Ffma | Fneg)
 }
 
 /// `op` on the sources widened to 32 bits, and its result narrowed again.

@@ -2,17 +2,24 @@
 
 use crate::amd::isa::{Encoding, Target};
 use crate::amd::isel::atomic_opcodes;
-use crate::ir::{Function, Jump, Progress, Rewrite, Value};
+use crate::ir::{Function, InstKind, Jump, Progress, Rewrite, Value};
 use crate::ops::{AtomicOp, IntrinsicOp, idx};
 
+/// The compare-and-swap on the memory of an atomic, and an encoding that reaches that.
+fn swap_for(kind: InstKind) -> Option<(IntrinsicOp, Encoding)> {
+    use IntrinsicOp::*;
+    match kind {
+        InstKind::Intrinsic(SsboAtomic) => Some((SsboAtomicSwap, Encoding::Buffer)),
+        InstKind::Intrinsic(GlobalAtomic) => Some((GlobalAtomicSwap, Encoding::Flat)),
+        InstKind::Intrinsic(SharedAtomic) => Some((SharedAtomicSwap, Encoding::Ds)),
+        _ => None,
+    }
+}
+
 pub(super) fn lower(func: &mut Function, target: Target) -> Progress {
-    func.rewrite_intrinsics(|b, inst, op| {
-        let (swap, encoding) = match op {
-            IntrinsicOp::SsboAtomic => (IntrinsicOp::SsboAtomicSwap, Encoding::Buffer),
-            IntrinsicOp::GlobalAtomic => (IntrinsicOp::GlobalAtomicSwap, Encoding::Flat),
-            IntrinsicOp::SharedAtomic => (IntrinsicOp::SharedAtomicSwap, Encoding::Ds),
-            _ => return Rewrite::Keep,
-        };
+    let is_atomic = |kind| swap_for(kind).is_some();
+    func.rewrite(is_atomic, |b, inst| {
+        let Some((swap, encoding)) = swap_for(b.func.kind(inst)) else { return Rewrite::Keep };
         let (atomic, shape) = (b.func.index(inst, idx::ATOMIC_OP), b.func.shape(inst));
         let exists = |op| atomic_opcodes(op, shape.bits, encoding, target).next().is_some();
         let Some(update) = atomic.alu_op().filter(|_| !exists(atomic) && exists(AtomicOp::Cmpxchg))

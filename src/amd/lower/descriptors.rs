@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::amd::isa::{Binding, DescriptorKind, View};
 use crate::diag::{Diagnostic, Span};
-use crate::ir::{Builder, Function, Globals, Inst, Progress, Rewrite, Type, Value};
+use crate::ir::{Builder, Function, Globals, Inst, InstKind, Progress, Rewrite, Type, Value};
 use crate::ops::{BaseType, DescriptorType, IntrinsicOp, Modes, idx};
 
 const MAX_SETS: u32 = 32;
@@ -118,6 +118,10 @@ impl DescriptorLayout {
         self.bindings.get(&key(binding)).map_or(0, |it| it.0.offset)
     }
 
+    pub fn has_images(&self) -> bool {
+        self.bindings.keys().any(|key| key.2 != DescriptorKind::Buffer)
+    }
+
     /// The sets that have a binding, in order.
     pub fn sets(&self) -> &[u32] {
         &self.sets
@@ -136,23 +140,30 @@ fn is_for_buffer(func: &Function, inst: Inst) -> bool {
 }
 
 pub(super) fn lower(func: &mut Function, layout: &DescriptorLayout) -> Progress {
-    func.rewrite_intrinsics(|b, inst, op| {
+    use IntrinsicOp::{LoadVulkanDescriptor, VulkanResourceIndex, VulkanResourceReindex};
+    let names_resource = |kind| {
+        matches!(
+            kind,
+            InstKind::Intrinsic(VulkanResourceIndex | VulkanResourceReindex | LoadVulkanDescriptor)
+        )
+    };
+    func.rewrite(names_resource, |b, inst| {
         if !is_for_buffer(b.func, inst) {
             return Rewrite::Keep;
         }
         let first = b.func.src(inst, 0);
-        let (set, start, element) = match op {
-            IntrinsicOp::VulkanResourceIndex => {
+        let (set, start, element) = match b.func.as_intrinsic(inst) {
+            Some(VulkanResourceIndex) => {
                 let (set, binding) =
                     (b.func.index(inst, idx::DESC_SET), b.func.index(inst, idx::BINDING));
                 let offset =
                     layout.find(set, binding, DescriptorKind::Buffer).map_or(0, |it| it.offset);
                 (b.word(set), b.word(offset), first)
             }
-            IntrinsicOp::VulkanResourceReindex => {
+            Some(VulkanResourceReindex) => {
                 (b.channel(first, 0), b.channel(first, 1), b.func.src(inst, 1))
             }
-            IntrinsicOp::LoadVulkanDescriptor if b.func.shape(first) == b.func.shape(inst) => {
+            _ if b.func.shape(first) == b.func.shape(inst) => {
                 return Rewrite::Replace(first);
             }
             _ => return Rewrite::Keep,

@@ -140,7 +140,7 @@ fn resources(func: &Function, globals: &Globals, inst: Inst) -> Lowered<SmallVec
             );
             [texture].into_iter().chain(samples.then_some(sampler)).collect()
         }
-        (InstKind::Intrinsic(op), _) if op.info().src_named("image").is_some() => {
+        (InstKind::Intrinsic(op), _) => {
             if on_handle(op).is_none() {
                 return refuse(func, inst, &format!("`{}`", op.name()));
             }
@@ -152,7 +152,10 @@ fn resources(func: &Function, globals: &Globals, inst: Inst) -> Lowered<SmallVec
 }
 
 fn may_use_images(func: &Function, inst: Inst) -> bool {
-    matches!(func.kind(inst), InstKind::Tex | InstKind::Intrinsic(_))
+    match func.kind(inst) {
+        InstKind::Intrinsic(op) => op.info().src_named("image").is_some(),
+        kind => kind == InstKind::Tex,
+    }
 }
 
 impl DescriptorLayout {

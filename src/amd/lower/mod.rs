@@ -14,9 +14,11 @@ mod passes;
 mod subgroups;
 mod waterfall;
 
+use cranelift_entity::EntityRef;
+
 use super::isa::{Header, Machine, Target};
 use crate::diag::Diagnostic;
-use crate::ir::{Builder, FuncId, Progress, Shader, Src, Value};
+use crate::ir::{Builder, FuncId, Function, Inst, InstKind, Progress, Rewrite, Shader, Src, Value};
 use crate::ops::{IntrinsicOp, Stage};
 use crate::passes::Settings;
 pub use descriptors::DescriptorLayout;
@@ -73,7 +75,9 @@ pub fn finish(
     settings: Settings,
 ) -> Lowered {
     let func = &mut shader.functions[entry];
-    images::lower(func, &shader.globals, layout)?;
+    if layout.has_images() {
+        images::lower(func, &shader.globals, layout)?;
+    }
     let _ = descriptors::lower(func, layout)
         | subgroups::lower(func, machine)
         | atomics::lower(func, machine.target);
@@ -119,9 +123,23 @@ fn split(b: &mut Builder, value: impl Into<Src>) -> [Value; 2] {
     [b.unpack_64_2x32_split_x(value), b.unpack_64_2x32_split_y(value)]
 }
 
-/// Runs `step` until it changes nothing.
-fn until_settled(mut step: impl FnMut() -> Progress) -> Progress {
-    let first = step();
-    while first.is_changed() && step().is_changed() {}
-    first
+/// Replaces each instruction that `pick` accepts and `lower` gives a value for, and then those
+/// that this has made.
+fn lower_fully(
+    func: &mut Function,
+    pick: impl Fn(InstKind) -> bool,
+    mut lower: impl FnMut(&mut Builder, Inst) -> Option<Value>,
+) -> Progress {
+    let (mut progress, mut first_new) = (Progress::Unchanged, 0);
+    loop {
+        let first = std::mem::replace(&mut first_new, func.inst_capacity());
+        let lower_new = |b: &mut Builder, inst: Inst| {
+            if inst.index() < first { Rewrite::Keep } else { lower(b, inst).into() }
+        };
+        progress |= func.rewrite(&pick, lower_new);
+        let mut made = (first_new..func.inst_capacity()).map(Inst::new);
+        if !made.any(|inst| pick(func.kind(inst))) {
+            return progress;
+        }
+    }
 }

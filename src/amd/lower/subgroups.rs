@@ -1,25 +1,23 @@
 //! Builds the subgroup operations that the hardware lacks from ballots, shuffles and reductions.
 
-use super::{split, until_settled};
+use super::{lower_fully, split};
 use crate::amd::isa::Machine;
-use crate::ir::{Builder, Function, Inst, Progress, Shape, Src, Value};
+use crate::ir::{Builder, Function, Inst, InstKind, Progress, Shape, Src, Value};
 use crate::ops::IntrinsicOp::{self, *};
-use crate::ops::{AluOp, BaseType, idx};
+use crate::ops::{AluOp, BaseType, Effect, idx};
 
 pub(super) fn lower(func: &mut Function, machine: Machine) -> Progress {
     let lanes = machine.lanes() as u8;
-    until_settled(|| {
-        func.rewrite_intrinsics(|b, inst, op| {
-            let lowered = match op {
-                LoadSubgroupSize => Some(b.word(lanes.into())),
-                _ => mask_query(b, inst, op, lanes)
-                    .or_else(|| lane_mask(b, inst, op, lanes))
-                    .or_else(|| vote(b, inst, op))
-                    .or_else(|| shuffle(b, inst, op, lanes))
-                    .or_else(|| widen(b, inst, op, lanes)),
-            };
-            lowered.into()
-        })
+    let is_access =
+        |op: IntrinsicOp| matches!(op.info().effect, Effect::Load(_) | Effect::Store(_));
+    let may_lower = |kind| matches!(kind, InstKind::Intrinsic(op) if !is_access(op));
+    lower_fully(func, may_lower, |b, inst| match b.func.as_intrinsic(inst)? {
+        LoadSubgroupSize => Some(b.word(lanes.into())),
+        op => mask_query(b, inst, op, lanes)
+            .or_else(|| lane_mask(b, inst, op, lanes))
+            .or_else(|| vote(b, inst, op))
+            .or_else(|| shuffle(b, inst, op, lanes))
+            .or_else(|| widen(b, inst, op, lanes)),
     })
 }
 

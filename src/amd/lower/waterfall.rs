@@ -6,8 +6,14 @@ use crate::ir::{Function, Inst, InstKind, Jump, Progress, Src};
 use crate::ops::{IntrinsicOp, TexSrc};
 
 pub(super) fn lower(func: &mut Function) -> Progress {
-    let mut handles: Vec<_> = func.all_insts().flat_map(|inst| handles(func, inst)).collect();
-    handles.retain(|&(inst, position)| func.constant(func.src(inst, position)).is_none());
+    let mut handles = Vec::new();
+    for inst in func.all_insts() {
+        for position in handle_positions(func, inst).into_iter().flatten() {
+            if func.constant(func.src(inst, position)).is_none() {
+                handles.push((inst, position));
+            }
+        }
+    }
     if !handles.is_empty() {
         let divergence = Divergence::new(func);
         handles.retain(|&(inst, position)| {
@@ -21,14 +27,13 @@ pub(super) fn lower(func: &mut Function) -> Progress {
 }
 
 /// The sources of `inst` that name a buffer, an image, a texture or a sampler.
-fn handles(func: &Function, inst: Inst) -> impl Iterator<Item = (Inst, usize)> {
-    let positions = match func.kind(inst) {
-        InstKind::Intrinsic(op) => ["buffer", "image"].map(|name| op.info().src_named(name)),
+fn handle_positions(func: &Function, inst: Inst) -> [Option<usize>; 2] {
+    match func.kind(inst) {
+        InstKind::Intrinsic(op) => [op.info().src_named("buffer"), op.info().src_named("image")],
         InstKind::Tex => [TexSrc::TextureHandle, TexSrc::SamplerHandle]
             .map(|role| func.tex_srcs(inst).position(|it| it.0 == role)),
         _ => [None; 2],
-    };
-    positions.into_iter().flatten().map(move |position| (inst, position))
+    }
 }
 
 /// Puts `inst` in a loop in which its sources at `positions` are uniform.

@@ -59,6 +59,7 @@ pub struct Inst {
 }
 
 impl Inst {
+    #[inline]
     pub fn pseudo(op: Op, results: &[Reg], sources: &[Operand]) -> Self {
         Self {
             op,
@@ -73,19 +74,17 @@ impl Inst {
         }
     }
 
-    /// With default modifiers: a packed instruction's high result reads the high halves.
+    #[inline]
     pub fn new(opcode: Opcode, results: &[Reg], sources: &[Operand]) -> Self {
-        let mut inst = Self::pseudo(Op::Machine(opcode), results, sources);
-        if inst.unit() == Some(Encoding::Vop3p) {
-            inst.modifiers = Instruction::new(opcode, [], []).modifiers;
-        }
-        inst
+        let modifiers = Modifiers::usual(opcode);
+        Self { modifiers, ..Self::pseudo(Op::Machine(opcode), results, sources) }
     }
 
     /// Copies a register or a constant that is as wide as `result`.
     pub fn copy(result: Reg, source: Operand) -> Self {
-        let words: SmallVec<[Operand; 4]> = (0..result.count).map(|at| source.part(at)).collect();
-        Self::pseudo(Op::Copy, &[result], &words)
+        let mut copy = Self::pseudo(Op::Copy, &[result], &[]);
+        (0..result.count).for_each(|at| copy.sources.push(source.part(at)));
+        copy
     }
 
     /// A SOPP instruction.
@@ -97,6 +96,17 @@ impl Inst {
         Self { span, ..self }
     }
 
+    /// Leaves a copy of nothing in its place, for [`super::Block::drop_erased`].
+    pub fn erase(&mut self) {
+        self.op = Op::Copy;
+        self.results.clear();
+        self.sources.clear();
+    }
+
+    pub(super) fn is_erased(&self) -> bool {
+        self.op == Op::Copy && self.results.is_empty()
+    }
+
     pub fn opcode(&self) -> Option<Opcode> {
         if let Op::Machine(opcode) = self.op { Some(opcode) } else { None }
     }
@@ -105,8 +115,13 @@ impl Inst {
         self.op == Op::Machine(opcode)
     }
 
+    pub fn flags(&self) -> Flags {
+        self.opcode().map_or(Flags::empty(), |opcode| opcode.info().flags)
+    }
+
+    /// Whether its opcode has any of `flags`.
     pub fn has(&self, flags: Flags) -> bool {
-        self.opcode().is_some_and(|opcode| opcode.info().has(flags))
+        self.flags().intersects(flags)
     }
 
     /// The encoding in the opcode table, whatever the form.
@@ -118,65 +133,42 @@ impl Inst {
         self.opcode().map_or(Operation::Other, |opcode| opcode.info().operation)
     }
 
-    /// The encodings of one opcode differ between targets only among the VALU's.
-    fn unit(&self) -> Option<Encoding> {
-        self.encoding(Target::Gfx1100)
-    }
-
     pub fn is_valu(&self) -> bool {
-        self.unit().is_some_and(Encoding::is_valu)
+        self.has(Flags::VALU)
     }
 
     pub fn is_salu(&self) -> bool {
-        self.unit().is_some_and(Encoding::is_salu)
+        self.has(Flags::SALU)
     }
 
     pub fn is_smem(&self) -> bool {
-        self.unit() == Some(Encoding::Smem)
+        self.has(Flags::SMEM)
     }
 
     pub fn is_lds(&self) -> bool {
-        self.unit() == Some(Encoding::Ds)
+        self.has(Flags::LDS)
     }
 
     pub fn is_vmem(&self) -> bool {
-        self.unit().is_some_and(Encoding::is_vector_memory)
+        self.has(Flags::VMEM)
     }
 
     /// Whether it only reads memory.
     pub fn is_load(&self) -> bool {
-        use Operation::{ImageLoad, Load, LoadFormat, LoadPair, Sample};
-        let loads = matches!(
-            self.operation(),
-            Load(_) | LoadPair { .. } | LoadFormat(_) | ImageLoad { .. } | Sample(_)
-        );
-        loads || self.is(op::image_get_resinfo) || self.is(op::image_get_lod)
+        self.has(Flags::LOAD)
     }
 
     /// Whether it is arithmetic or a copy, with no effect but its results and SCC.
     pub fn is_arithmetic(&self) -> bool {
         let computes = self.op == Op::Copy
-            || (self.is_valu() || self.is_salu())
+            || self.has(Flags::VALU | Flags::SALU)
                 && (!self.results.is_empty() || self.has(Flags::WRITES_SCC));
         computes && !self.has(Flags::WRITES_EXEC) && !self.marks.contains(Marks::PINNED)
     }
 
     /// Whether a lane's result depends on other lanes, or on which of them are active.
     pub fn is_convergent(&self) -> bool {
-        self.modifiers.dpp().is_some()
-            || matches!(self.operation(), Operation::Sample(_))
-            || self.opcode().is_some_and(|opcode| {
-                matches!(
-                    opcode,
-                    op::v_readfirstlane_b32
-                        | op::v_readlane_b32
-                        | op::v_writelane_b32
-                        | op::v_permlane16_b32
-                        | op::v_permlanex16_b32
-                        | op::v_permlane64_b32
-                        | op::image_get_lod
-                ) || self.unit() == Some(Encoding::Vinterp)
-            })
+        self.modifiers.dpp().is_some() || self.has(Flags::CONVERGENT)
     }
 
     /// Whether the old value of the first result matters.
@@ -185,19 +177,27 @@ impl Inst {
     }
 
     /// The registers that it names and reads.
+    #[inline]
     pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
-        let kept = self.results.first().copied().filter(|_| self.reads_result());
-        self.sources.iter().filter_map(|source| source.reg()).chain(kept)
+        let mut kept = if self.reads_result() { self.results.first().copied() } else { None };
+        let mut sources = self.sources.iter();
+        std::iter::from_fn(move || sources.find_map(|it| it.reg()).or_else(|| kept.take()))
+    }
+
+    /// Whether every register that it names passes `test`.
+    pub fn names_only(&self, test: impl Fn(Reg) -> bool) -> bool {
+        self.results.iter().all(|&result| test(result))
+            && self.sources.iter().all(|source| source.reg().is_none_or(&test))
     }
 
     /// The virtual words that it reads.
     pub fn read_words(&self) -> impl Iterator<Item = usize> + '_ {
-        self.reads().filter(|reg| reg.is_virtual()).flat_map(Reg::indices)
+        self.reads().flat_map(Reg::virtual_indices)
     }
 
     /// The virtual words that it writes.
     pub fn written_words(&self) -> impl Iterator<Item = usize> + '_ {
-        self.results.iter().filter(|reg| reg.is_virtual()).flat_map(|reg| reg.indices())
+        self.results.iter().flat_map(|reg| reg.virtual_indices())
     }
 
     /// Its results and then its sources, each with the type that its opcode gives it.
@@ -265,9 +265,8 @@ impl Inst {
             }
             return;
         };
-        let (info, encoding) = (opcode.info(), opcode.info().encoding(machine.target));
-        let ignores_exec = encoding.is_salu()
-            || encoding == Encoding::Smem
+        let info = opcode.info();
+        let ignores_exec = info.has(Flags::SALU | Flags::SMEM)
             || matches!(opcode, op::v_readlane_b32 | op::v_writelane_b32);
         if !ignores_exec || info.has(Flags::READS_EXEC) {
             visit(Registers::exec(machine.wave_size));
@@ -278,7 +277,7 @@ impl Inst {
         if info.has(Flags::READS_VCC) {
             visit(Registers::vcc(machine.wave_size));
         }
-        if info.has(Flags::READS_M0) || encoding == Encoding::Ds && machine.info().lds_limit_in_m0 {
+        if info.has(Flags::READS_M0) || info.has(Flags::LDS) && machine.info().lds_limit_in_m0 {
             visit(Register::M0.into());
         }
     }
@@ -324,9 +323,10 @@ impl Inst {
     }
 
     /// The machine instruction, once every register is physical and every constant legal.
+    #[inline]
     pub fn to_isa(&self, machine: Machine) -> Option<Instruction> {
         let opcode = self.opcode()?;
-        let mut sources = SmallVec::new();
+        let (mut results, mut sources) = (SmallVec::new(), SmallVec::new());
         for (position, &source) in self.sources.iter().enumerate() {
             let value = match source {
                 Operand::Reg(reg) => isa::Value::Registers(reg.physical()?),
@@ -338,12 +338,14 @@ impl Inst {
                 Operand::Attribute { index, channel } => isa::Value::Attribute { index, channel },
                 Operand::Undef => return None,
             };
-            let [neg, abs, sext] =
-                [self.neg, self.abs, self.sext].map(|it| it >> position & 1 != 0);
+            let is_set = |bits: u8| bits >> position & 1 != 0;
+            let (neg, abs, sext) = (is_set(self.neg), is_set(self.abs), is_set(self.sext));
             sources.push(isa::Operand { value, neg, abs, sext });
         }
         let named = self.results.iter().take(opcode.info().results().len());
-        let results = named.map(|result| result.physical()).collect::<Option<_>>()?;
+        for result in named {
+            results.push(result.physical()?);
+        }
         Some(Instruction { opcode, results, sources, modifiers: self.modifiers })
     }
 }

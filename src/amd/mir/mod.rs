@@ -12,12 +12,13 @@ mod barrier;
 mod inst;
 mod liveness;
 mod operand;
+mod paths;
 mod print;
 mod program;
 
 pub use barrier::{Barrier, Storage};
 pub use inst::{Inst, Marks, Op};
-pub use liveness::Liveness;
+pub use liveness::{Liveness, Pressure, Segment, peak};
 pub use operand::{File, Operand, Reg};
 pub(super) use print::Annotator;
 pub use program::{Block, BlockId, Exit, Phi, Program, RegisterCounts, Temps};

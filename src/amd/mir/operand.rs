@@ -40,6 +40,11 @@ impl Reg {
         self.first as usize..self.first as usize + usize::from(self.count)
     }
 
+    /// Its words, if it is virtual.
+    pub fn virtual_indices(self) -> Range<usize> {
+        if self.is_virtual() { self.indices() } else { 0..0 }
+    }
+
     pub fn slice(self, offset: u8, count: u8) -> Self {
         debug_assert!(offset + count <= self.count);
         Self { first: self.first + u32::from(offset), count, ..self }

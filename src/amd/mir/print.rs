@@ -43,9 +43,7 @@ impl Program {
                 write!(out, "\t{opcode:?} BB{taken}, else BB{otherwise}")?;
             }
         }
-        let mut lanes = block.lane_successors.clone();
-        lanes.retain(|next| !block.exit.successors().contains(next));
-        if !lanes.is_empty() {
+        if block.lane_successors.iter().any(|&next| !block.exit.leads_to(next)) {
             out.write_str(" ; lanes go to")?;
             block.lane_successors.iter().try_for_each(|next| write!(out, " BB{next}"))?;
         }

@@ -1,12 +1,13 @@
 //! Blocks, temporaries and the whole program.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{File, Inst, Reg};
-use crate::amd::isa::{Header, Machine, Opcode, Registers};
+use crate::amd::isa::{Flags, Header, Machine, Opcode, Registers};
 
 /// A block's position in [`Program::blocks`], which is the order of the code.
 pub type BlockId = usize;
+pub type Predecessors = Vec<SmallVec<[BlockId; 2]>>;
 
 /// Where the wave goes after a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,12 +24,22 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn successors(self) -> SmallVec<[BlockId; 2]> {
-        match self {
-            Self::End => smallvec![],
-            Self::Jump(target) => smallvec![target],
-            Self::Branch { taken, otherwise, .. } => smallvec![taken, otherwise],
-        }
+    pub fn successors(self) -> impl Iterator<Item = BlockId> {
+        let (first, second) = match self {
+            Self::End => (None, None),
+            Self::Jump(target) => (Some(target), None),
+            Self::Branch { taken, otherwise, .. } => (Some(taken), Some(otherwise)),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub fn leads_to(self, block: BlockId) -> bool {
+        self.successors().any(|next| next == block)
+    }
+
+    /// Whether it is a conditional branch with any of `flags`.
+    pub fn has(self, flags: Flags) -> bool {
+        matches!(self, Self::Branch { opcode, .. } if opcode.info().has(flags))
     }
 
     pub fn retarget(&mut self, mut new: impl FnMut(BlockId) -> BlockId) {
@@ -66,9 +77,16 @@ pub struct Block {
     pub preheader: Option<BlockId>,
     /// The last block of its arm or loop body. It dominates those up to there in both graphs.
     pub scope_end: BlockId,
+    /// An earlier block through which the wave and every lane come here. The blocks between them,
+    /// if there are any, are a loop or the arms of an if that no break or continue leaves.
+    pub follows: Option<BlockId>,
 }
 
 impl Block {
+    pub fn drop_erased(&mut self) {
+        self.insts.retain(|inst| !inst.is_erased());
+    }
+
     /// Drains `new`, which is sorted, and puts each before the instruction at its position.
     pub fn insert_all(&mut self, new: &mut Vec<(usize, Inst)>) {
         if new.is_empty() {
@@ -109,7 +127,7 @@ impl Temps {
 
     fn push(&mut self, file: File, count: u8, is_mutable: bool) -> Reg {
         let first = self.0.len() as u32;
-        self.0.extend((0..count).map(|offset| Word { file, offset, count, is_mutable }));
+        (0..count).for_each(|offset| self.0.push(Word { file, offset, count, is_mutable }));
         Reg { file, count, first }
     }
 
@@ -193,16 +211,30 @@ impl Program {
     }
 
     /// For each block, those from which the wave comes.
-    pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
-        let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
+    pub fn predecessors(&self) -> Predecessors {
+        self.reversed(|block| block.exit.successors())
+    }
+
+    pub fn lane_predecessors(&self) -> Predecessors {
+        self.reversed(|block| block.lane_successors.iter().copied())
+    }
+
+    fn reversed<'a, I: Iterator<Item = BlockId>>(
+        &'a self,
+        successors: impl Fn(&'a Block) -> I,
+    ) -> Predecessors {
+        let mut predecessors: Vec<_> = self.blocks.iter().map(|_| SmallVec::new()).collect();
         for (id, block) in self.blocks.iter().enumerate() {
-            block.exit.successors().into_iter().for_each(|next| predecessors[next].push(id));
+            successors(block).for_each(|next| predecessors[next].push(id));
         }
         predecessors
     }
 
     /// Keeps the blocks in `order`, in that order. Nothing that stays may lead to one that goes.
     pub fn reorder(&mut self, order: &[BlockId]) {
+        if order.iter().copied().eq(0..self.blocks.len()) {
+            return;
+        }
         let mut position = vec![0; self.blocks.len()];
         order.iter().enumerate().for_each(|(new, &old)| position[old] = new);
         let mut old = std::mem::take(&mut self.blocks);
@@ -211,8 +243,8 @@ impl Program {
             block.exit.retarget(|id| position[id]);
             let sources = block.phis.iter_mut().flat_map(|phi| &mut phi.sources);
             let named = sources.map(|(id, _)| id).chain(&mut block.lane_successors);
-            let named = named.chain(&mut block.preheader).chain([&mut block.scope_end]);
-            named.for_each(|id| *id = position[*id]);
+            let named = named.chain(&mut block.preheader).chain(&mut block.follows);
+            named.chain([&mut block.scope_end]).for_each(|id| *id = position[*id]);
         }
     }
 }

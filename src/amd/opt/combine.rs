@@ -4,7 +4,7 @@ use super::dead_code::{Uses, remove_dead_code};
 use super::extracts::absorb_extract;
 use super::legalize::copies_needed;
 use crate::amd::isa::{Flags, FloatMode, Header, Modifiers, Opcode, Options, Target, op};
-use crate::amd::mir::{File, Inst, Marks, Op, Operand, Program, Temps};
+use crate::amd::mir::{BlockId, File, Inst, Marks, Operand, Program, Reg, Temps};
 
 /// `outer(inner(a, b), c)` is `fused(a, b, c)`. Each outer operation commutes, or is a shift, whose
 /// value stands for its first source here. An inner one may also be its scalar twin.
@@ -57,6 +57,11 @@ const COMPLEMENTED: [[Opcode; 3]; 5] = [
 const SCALED_ADDITIONS: [Opcode; 4] =
     [op::s_lshl1_add_u32, op::s_lshl2_add_u32, op::s_lshl3_add_u32, op::s_lshl4_add_u32];
 
+/// The last opcode of the row that starts with `pair`.
+fn find(table: &[[Opcode; 3]], pair: [Opcode; 2]) -> Option<Opcode> {
+    table.iter().find(|row| [row[0], row[1]] == pair).map(|row| row[2])
+}
+
 /// A source with its modifiers.
 #[derive(Clone, Copy)]
 struct Term {
@@ -72,15 +77,13 @@ impl From<Operand> for Term {
 }
 
 fn term(inst: &Inst, position: usize) -> Term {
-    let [neg, abs] = [inst.neg, inst.abs].map(|bits| bits >> position & 1 != 0);
+    let (neg, abs) = (inst.neg >> position & 1 != 0, inst.abs >> position & 1 != 0);
     Term { operand: inst.sources.get(position).copied().unwrap_or(Operand::Undef), neg, abs }
 }
 
-/// The vector opcode that computes what `inst` does, and its first two sources in the usual order.
-fn normalized(inst: &Inst, uses: &Uses) -> Option<(Opcode, [Term; 2])> {
-    let terms = [term(inst, 0), term(inst, 1)];
-    let opcode = match inst.opcode()? {
-        op::v_lshlrev_b32 => return Some((op::v_lshlrev_b32, [terms[1], terms[0]])),
+/// The vector opcode that computes what `inst` does.
+fn normalized(inst: &Inst, uses: &Uses) -> Option<Opcode> {
+    Some(match inst.opcode()? {
         op::v_add_co_u32 if uses.is_unused(inst.results[1]) => op::v_add_nc_u32,
         op::s_add_u32 => op::v_add_nc_u32,
         op::s_lshl_b32 => op::v_lshlrev_b32,
@@ -89,91 +92,122 @@ fn normalized(inst: &Inst, uses: &Uses) -> Option<(Opcode, [Term; 2])> {
         op::s_or_b32 => op::v_or_b32,
         op::s_xor_b32 => op::v_xor_b32,
         opcode => opcode,
-    };
-    Some((opcode, terms))
+    })
+}
+
+/// The first word of a result.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    /// The block and the position of the arithmetic that computes it.
+    origin: Option<(u32, u32)>,
+    /// How many of its uses could absorb that.
+    willing_uses: u32,
 }
 
 struct Combiner<'a> {
     header: &'a Header,
     temps: &'a Temps,
     uses: Uses,
+    words: Vec<Word>,
     is_in_loop: bool,
     /// That comes last, since an instruction with a half as a source fuses no further.
     absorbs_halves: bool,
 }
 
 pub fn combine(program: &mut Program) {
-    let uses = remove_dead_code(program);
+    let mut uses = Uses::new(program);
+    remove_dead_code(program, &mut uses);
     let mut combiner = Combiner {
         header: &program.header,
         temps: &program.temps,
         uses,
+        words: vec![Word::default(); program.temps.word_count()],
         is_in_loop: false,
         absorbs_halves: false,
     };
-    let mut defined_at = vec![(usize::MAX, 0); program.temps.word_count()];
-    let (mut willing_uses, mut carries) = (vec![0; defined_at.len()], Vec::new());
+    let (mut carries, mut outers) = (Vec::new(), Vec::new());
     for (id, block) in program.blocks.iter_mut().enumerate() {
         combiner.is_in_loop = block.loop_depth > 0;
-        // An operand with several uses is absorbed only if all of them can, so they are counted first.
         let converts_halves = block.insts.iter().any(|inst| inst.is(op::v_cvt_f32_f16));
-        for (round, is_counting) in [true, false, true, false]
-            .into_iter()
-            .enumerate()
-            .take(if converts_halves { 4 } else { 2 })
-        {
-            combiner.absorbs_halves = round >= 2;
-            for at in 0..block.insts.len() {
-                let mut position = 0;
-                while let Some(&source) =
-                    block.insts[at].sources.get(position).filter(|_| position < 3)
-                {
-                    position += 1;
-                    let Some(reg) = source.virtual_reg() else { continue };
-                    let (word, count) = (reg.first as usize, combiner.uses.count(reg));
-                    let (home, inner) = defined_at[word];
-                    let may_absorb = if is_counting {
-                        count > 1
-                    } else {
-                        count == 1 || count <= willing_uses[word]
-                    };
-                    if home != id || !may_absorb || block.insts[inner].results[0] != reg {
-                        continue;
-                    }
-                    let Some(fused) =
-                        combiner.fuse(&block.insts[at], position - 1, &block.insts[inner])
-                    else {
-                        continue;
-                    };
-                    if is_counting {
-                        willing_uses[word] += 1;
-                    } else {
-                        if fused.is(op::v_add_co_ci_u32) && fused.results.len() == 1 {
-                            carries.push((id, at));
-                        }
-                        combiner.uses.add_reads(&fused, 1);
-                        combiner
-                            .uses
-                            .add_reads(&std::mem::replace(&mut block.insts[at], fused), -1);
-                    }
-                }
+        for &absorbs_halves in &[false, true][..=usize::from(converts_halves)] {
+            combiner.absorbs_halves = absorbs_halves;
+            combiner.survey(id, &block.insts, &mut outers);
+            for at in outers.drain(..) {
+                let has_fused = combiner.absorb_sources(id, &mut block.insts[..=at]);
                 let inst = &block.insts[at];
-                if let Some(&result) = inst.results.first().filter(|&&it| {
-                    inst.is_arithmetic() && inst.op != Op::Copy && program.temps.is_ssa(it)
-                }) {
-                    defined_at[result.first as usize] = (id, at);
+                if has_fused && inst.is(op::v_add_co_ci_u32) && inst.results.len() == 1 {
+                    carries.push((id, at));
                 }
             }
         }
     }
+    let mut uses = combiner.uses;
     for (id, at) in carries {
         let carry = program.temps.create(File::Scalar, program.machine().wave_size.mask_words());
         program.blocks[id].insts[at].results.push(carry);
     }
-    remove_dead_code(program);
+    uses.grow(&program.temps);
+    remove_dead_code(program, &mut uses);
 }
 
 impl Combiner<'_> {
+    /// Adds to `outers` the instructions of a block that read its arithmetic. An operand with
+    /// several uses is absorbed only if all of them can, so those are counted.
+    fn survey(&mut self, id: BlockId, insts: &[Inst], outers: &mut Vec<usize>) {
+        for (at, inst) in insts.iter().enumerate() {
+            let Some(opcode) = inst.opcode() else { continue };
+            if !opcode.info().has(Flags::VALU | Flags::SALU) {
+                continue;
+            }
+            let mut is_outer = false;
+            for (position, &source) in inst.sources.iter().enumerate().take(3) {
+                let Some((reg, inner)) = self.inner(id, insts, source) else { continue };
+                is_outer = true;
+                if self.uses.count(reg) > 1 && self.fuse(inst, position, inner).is_some() {
+                    self.words[reg.first as usize].willing_uses += 1;
+                }
+            }
+            outers.extend(is_outer.then_some(at));
+            if let Some(&result) = inst.results.first()
+                && inst.is_arithmetic()
+                && self.temps.is_ssa(result)
+            {
+                self.words[result.first as usize].origin = Some((id as u32, at as u32));
+            }
+        }
+    }
+
+    /// `source` and the arithmetic that computes just that, if it is in this block.
+    fn inner<'i>(
+        &self,
+        id: BlockId,
+        insts: &'i [Inst],
+        source: Operand,
+    ) -> Option<(Reg, &'i Inst)> {
+        let reg = source.virtual_reg()?;
+        let (_, at) = self.words[reg.first as usize].origin.filter(|it| it.0 == id as u32)?;
+        Some((reg, &insts[at as usize])).filter(|(_, inner)| inner.results[0] == reg)
+    }
+
+    /// Fuses the last of `insts` with what it can, and tells whether there was any.
+    fn absorb_sources(&mut self, id: BlockId, insts: &mut [Inst]) -> bool {
+        let Some((outer, earlier)) = insts.split_last_mut() else { return false };
+        let mut has_fused = false;
+        for position in 0..3 {
+            let Some(&source) = outer.sources.get(position) else { break };
+            let Some((reg, inner)) = self.inner(id, earlier, source) else { continue };
+            let count = self.uses.count(reg);
+            if (count == 1 || count <= self.words[reg.first as usize].willing_uses)
+                && let Some(fused) = self.fuse(outer, position, inner)
+            {
+                self.uses.add_reads(&fused, 1);
+                self.uses.add_reads(outer, -1);
+                (*outer, has_fused) = (fused, true);
+            }
+        }
+        has_fused
+    }
+
     /// One instruction for `outer`, whose source at `position` is the result of `inner`.
     fn fuse(&self, outer: &Inst, position: usize, inner: &Inst) -> Option<Inst> {
         if inner.is(op::v_cvt_f32_f16) && !self.absorbs_halves {
@@ -181,30 +215,30 @@ impl Combiner<'_> {
         }
         let is_usable =
             |inst: &Inst| inst.opcode().is_some() && inst.is_arithmetic() && !inst.reads_result();
-        if !is_usable(outer) && !outer.has(Flags::WRITES_EXEC) || !is_usable(inner) {
+        let is_outer_usable = is_usable(outer);
+        if !is_outer_usable && !outer.has(Flags::WRITES_EXEC) {
             return None;
         }
         let is_plain = |inst: &Inst| inst.modifiers == Modifiers::default();
-        if !is_plain(inner)
-            || inner.marks.contains(Marks::FEEDS_SCC)
-            || !inner.reads().all(|reg| self.temps.is_ssa(reg))
-        {
-            return None;
-        }
         let machine = self.header.machine;
-        let fused = match is_plain(outer) && is_usable(outer) {
+        let fused = match is_outer_usable && is_plain(outer) {
             true => self
                 .logic(outer, position, inner)
                 .or_else(|| self.arithmetic(outer, position, inner)),
             false => self.saturation(outer, position, inner),
         };
         let fused = fused.or_else(|| absorb_extract(outer, position, inner, self.header))?;
+        let can_move = is_usable(inner)
+            && is_plain(inner)
+            && !inner.marks.contains(Marks::FEEDS_SCC)
+            && inner.reads().all(|reg| self.temps.is_ssa(reg));
+        if !can_move || !fused.opcode().is_some_and(|opcode| opcode.exists_on(machine.target)) {
+            return None;
+        }
         // A constant's copy is made once, before the loop.
-        let allowance = copies_needed(outer, machine)
-            + copies_needed(inner, machine)
-            + usize::from(self.is_in_loop);
-        let exists = fused.opcode().is_some_and(|opcode| opcode.exists_on(machine.target));
-        (exists && copies_needed(&fused, machine) <= allowance).then_some(fused)
+        let added = copies_needed(&fused, machine).saturating_sub(self.is_in_loop.into());
+        let saved = || copies_needed(outer, machine) + copies_needed(inner, machine);
+        (added == 0 || added <= saved()).then_some(fused)
     }
 
     fn rebuilt(outer: &Inst, opcode: Opcode, terms: &[Term]) -> Inst {
@@ -212,7 +246,7 @@ impl Combiner<'_> {
             terms.iter().rev().fold(0, |bits, it| bits << 1 | u8::from(pick(it)))
         };
         let mut fused = Inst::new(opcode, &outer.results[..1], &[]).at(outer.span);
-        fused.sources.extend(terms.iter().map(|term| term.operand));
+        terms.iter().for_each(|term| fused.sources.push(term.operand));
         (fused.neg, fused.abs, fused.marks) =
             (bits(|it| it.neg), bits(|it| it.abs), outer.marks - Marks::NARROW);
         fused
@@ -220,9 +254,7 @@ impl Combiner<'_> {
 
     fn logic(&self, outer: &Inst, position: usize, inner: &Inst) -> Option<Inst> {
         let (pair, other) = ([outer.opcode()?, inner.opcode()?], term(outer, position ^ 1));
-        let find =
-            |table: &[[Opcode; 3]]| table.iter().find(|row| row[..2] == pair).map(|row| row[2]);
-        let [a, b] = [term(inner, 0), term(inner, 1)];
+        let (a, b) = (term(inner, 0), term(inner, 1));
         let (opcode, terms): (Opcode, &[Term]) = match pair {
             [op::v_and_b32, op::v_lshrrev_b32] => {
                 let width = other
@@ -240,17 +272,19 @@ impl Combiner<'_> {
                 &[a, other],
             ),
             [_, op::s_not_b32 | op::s_not_b64 | op::v_not_b32] => {
-                (find(&WITH_COMPLEMENT)?, &[other, a])
+                (find(&WITH_COMPLEMENT, pair)?, &[other, a])
             }
-            _ => (find(&COMPLEMENTED)?, &[a, b]),
+            _ => (find(&COMPLEMENTED, pair)?, &[a, b]),
         };
         Some(Self::rebuilt(outer, opcode, terms))
     }
 
     fn arithmetic(&self, outer: &Inst, position: usize, inner: &Inst) -> Option<Inst> {
         let target = self.header.machine.target;
-        let (outer_opcode, _) = normalized(outer, &self.uses).filter(|_| outer.is_valu())?;
-        let (inner_opcode, [mut a, mut b]) = normalized(inner, &self.uses)?;
+        let outer_opcode = normalized(outer, &self.uses).filter(|_| outer.is_valu())?;
+        let inner_opcode = normalized(inner, &self.uses)?;
+        let first = usize::from(inner.is(op::v_lshlrev_b32));
+        let (mut a, mut b) = (term(inner, first), term(inner, first ^ 1));
         let (link, other) = (term(outer, position), term(outer, position ^ 1));
         let pair = [outer_opcode, inner_opcode];
         let opcode = match pair {
@@ -272,8 +306,7 @@ impl Combiner<'_> {
                 b = Operand::word(1 << b.operand.constant().filter(|&count| count < 24)?).into();
                 op::v_mad_u32_u24
             }
-            _ => Self::median(pair, [a, b], other)
-                .or_else(|| FUSIONS.iter().find(|row| row[..2] == pair).map(|row| row[2]))?,
+            _ => Self::median(pair, [a, b], other).or_else(|| find(FUSIONS, pair))?,
         };
         if !matches!(opcode, op::v_fma_f16 | op::v_fma_f32 | op::v_fma_f64) {
             return (!link.neg && !link.abs).then(|| Self::rebuilt(outer, opcode, &[a, b, other]));

@@ -45,8 +45,13 @@ pub(super) fn absorb_extract(
     let (source, select, is_signed) = as_extract(inner)?;
     let (opcode, machine) = (outer.opcode()?, header.machine);
     let (info, slot) = (opcode.info(), opcode.info().sources().get(position)?);
-    let mut fused = outer.clone();
-    fused.sources[position] = source;
+    let reading = |modifiers: Modifiers| {
+        let mut fused = Inst { modifiers, ..outer.clone() };
+        fused.sources[position] = source;
+        fused
+    };
+    let high_half =
+        || Modifiers { op_sel: outer.modifiers.op_sel | 1 << position, ..outer.modifiers };
     match (opcode, select, outer.modifiers.form) {
         (op::v_cvt_f32_u32 | op::v_cvt_f32_i32, Select::Byte(byte), Form::Plain) if !is_signed => {
             let opcodes = [
@@ -62,8 +67,7 @@ pub(super) fn absorb_extract(
         (op::v_fma_mix_f32, Select::Word(1), Form::Plain)
             if (outer.modifiers.op_sel_hi & !outer.modifiers.op_sel) >> position & 1 != 0 =>
         {
-            fused.modifiers.op_sel |= 1 << position;
-            return Some(fused);
+            return Some(reading(high_half()));
         }
         (_, Select::Word(1), Form::Plain)
             if slot.ty == Type::F16
@@ -71,8 +75,7 @@ pub(super) fn absorb_extract(
                 && outer.modifiers.op_sel >> position & 1 == 0
                 && Instruction::takes_op_sel(opcode, machine.target) =>
         {
-            fused.modifiers.op_sel |= 1 << position;
-            return Some(fused);
+            return Some(reading(high_half()));
         }
         _ => {}
     }
@@ -93,7 +96,7 @@ pub(super) fn absorb_extract(
         return None;
     }
     sdwa.sources[position] = select;
-    fused.modifiers.form = Form::Sdwa(sdwa);
+    let mut fused = reading(Modifiers { form: Form::Sdwa(sdwa), ..outer.modifiers });
     fused.sext |= u8::from(is_signed && !slot.ty.is_float()) << position;
     Some(fused)
 }

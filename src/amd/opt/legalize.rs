@@ -19,17 +19,14 @@ pub fn legalize(program: &mut Program) {
             if prefers_swap(inst) {
                 inst.swap_sources(machine.target);
             }
-            for (position, file) in plan(inst, machine) {
+            for &(position, file) in &plan(inst, machine) {
                 let slot = inst.opcode().map(|opcode| opcode.info().sources()[position]);
                 let source = inst.sources[position];
                 let words = source
                     .reg()
                     .map(|reg| reg.count)
                     .or(slot.and_then(|it| it.ty.words(machine.wave_size)));
-                let in_whole_wave = inst
-                    .reads()
-                    .chain(inst.results.iter().copied())
-                    .any(|reg| reg.file == File::Wave);
+                let in_whole_wave = !inst.names_only(|reg| reg.file != File::Wave);
                 let file = if file == File::Vector && in_whole_wave { File::Wave } else { file };
                 let copy = program.temps.create(file, words.unwrap_or(1));
                 made.push((at, Inst::copy(copy, source).at(inst.span)));
@@ -58,7 +55,13 @@ pub(super) fn copies_needed(inst: &Inst, machine: Machine) -> usize {
 
 fn plan(inst: &Inst, machine: Machine) -> Copies {
     let (Op::Machine(opcode), mut copies) = (inst.op, Copies::new()) else { return Copies::new() };
-    if inst.sources.iter().all(|source| source.is_vgpr()) {
+    let mut order = SmallVec::<[usize; 4]>::new();
+    for (position, source) in inst.sources.iter().enumerate() {
+        if matches!(source, Operand::Reg(_) | Operand::Const(_)) && !source.is_vgpr() {
+            order.push(position);
+        }
+    }
+    if order.is_empty() {
         return copies;
     }
     let (is_valu, is_sdwa) = (inst.is_valu(), matches!(inst.modifiers.form, Form::Sdwa(_)));
@@ -69,14 +72,10 @@ fn plan(inst: &Inst, machine: Machine) -> Copies {
     };
     let slots = opcode.info().sources();
     // Those with no choice get the bus first. Constants come last, as their copies can be shared.
-    let mut order: SmallVec<[usize; 4]> = (0..inst.sources.len()).collect();
     order.sort_by_key(|&at| (slots[at].class == Class::Any, inst.sources[at].reg().is_none()));
     let (mut on_bus, mut literal) = (SmallVec::<[Operand; 4]>::new(), None);
-    for position in order {
+    for &position in &order {
         let (source, class) = (inst.sources[position], slots[position].class);
-        if source.is_vgpr() || !matches!(source, Operand::Reg(_) | Operand::Const(_)) {
-            continue;
-        }
         if matches!(class, Class::Vgpr | Class::VgprOrOff)
             || is_sdwa && !machine.info().has_scalar_sdwa
         {
@@ -112,7 +111,9 @@ fn plan(inst: &Inst, machine: Machine) -> Copies {
         }
         bus = bus.saturating_sub(1);
         on_bus.push(source);
-        copies.extend(needs_register.then_some((position, File::Scalar)));
+        if needs_register {
+            copies.push((position, File::Scalar));
+        }
     }
     copies
 }

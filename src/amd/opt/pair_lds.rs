@@ -24,7 +24,7 @@ struct Offsets {
 
 pub fn pair_lds_accesses(program: &mut Program) {
     let (target, mut extra) = (program.machine().target, Vec::new());
-    for block in &mut program.blocks {
+    for block in program.blocks.iter_mut().filter(|block| block.insts.iter().any(Inst::is_lds)) {
         for first in 0..block.insts.len() {
             let Some((second, offsets)) = partner(&block.insts, first, &program.temps) else {
                 continue;
@@ -41,7 +41,7 @@ pub fn pair_lds_accesses(program: &mut Program) {
                 pair.sources[0] = sum.results[0].into();
                 extra.push((at, sum));
             }
-            block.insts[other] = Inst::pseudo(Op::Copy, &[], &[]);
+            block.insts[other].erase();
             if let (Some(&low), Some(&high)) = (a.results.first(), b.results.first()) {
                 let both = program.temps.create(File::Vector, 2 * low.count);
                 pair.results.push(both);
@@ -55,7 +55,7 @@ pub fn pair_lds_accesses(program: &mut Program) {
         }
         extra.sort_by_key(|it| it.0);
         block.insert_all(&mut extra);
-        block.insts.retain(|inst| inst.op != Op::Copy || !inst.results.is_empty());
+        block.drop_erased();
     }
 }
 
@@ -71,8 +71,7 @@ fn partner(insts: &[Inst], first: usize, temps: &Temps) -> Option<(usize, Offset
     let a = &insts[first];
     let &(_, bytes, opcodes) = PAIRS.iter().find(|row| a.is(row.0))?;
     let is_free = |inst: &Inst| {
-        !inst.marks.contains(Marks::PINNED)
-            && inst.reads().chain(inst.results.iter().copied()).all(|reg| temps.is_ssa(reg))
+        !inst.marks.contains(Marks::PINNED) && inst.names_only(|reg| temps.is_ssa(reg))
     };
     for (second, b) in insts.iter().enumerate().skip(first + 1).take(WINDOW) {
         let is_match = b.op == a.op && b.sources[0] == a.sources[0] && is_free(a) && is_free(b);

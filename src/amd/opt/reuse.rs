@@ -6,7 +6,7 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
+use hashbrown::hash_table::{Entry, HashTable};
 use rustc_hash::FxBuildHasher;
 
 use crate::amd::isa::{Flags, op};
@@ -20,7 +20,9 @@ const HOISTED_WORDS: [u32; 2] = [32, 24];
 struct Available {
     hash: u64,
     block: BlockId,
-    at: usize,
+    at: u32,
+    /// How many instructions have been kept before it.
+    rank: u32,
     /// For a vector instruction after `exec` was narrowed within its block, which change that was.
     narrowing: u32,
 }
@@ -35,64 +37,62 @@ pub fn reuse(program: &mut Program, is_thrifty: bool) {
         feeds_phi[source.first as usize] = true;
     }
     let mut room = vec![if is_thrifty { [0; 2] } else { HOISTED_WORDS }; blocks.len()];
-    let (mut table, mut narrowings) = (HashTable::<Available>::new(), 0);
+    let mut table = HashTable::<Available>::with_capacity(renamed.len() / 2);
+    let (mut narrowings, mut rank) = (0, 0);
     for id in 0..blocks.len() {
-        blocks[id]
-            .phis
-            .iter()
-            .flat_map(|phi| phi.result.indices())
-            .for_each(|word| defined_in[word] = id);
-        let insts = std::mem::take(&mut blocks[id].insts);
-        blocks[id].insts.reserve(insts.len());
+        blocks[id].phis.iter().for_each(|phi| defined_in[phi.result.indices()].fill(id));
         let mut narrowing = 0;
-        for (position, mut inst) in insts.into_iter().enumerate() {
-            for source in &mut inst.sources {
+        for at in 0..blocks[id].insts.len() {
+            for source in &mut blocks[id].insts[at].sources {
                 if let Operand::Reg(reg) = source
                     && reg.is_virtual()
                 {
                     reg.first = renamed[reg.first as usize];
                 }
             }
-            let mut home = id;
+            let (inst, mut home) = (&blocks[id].insts[at], id);
             if inst.is(op::s_wqm_b32) || inst.is(op::s_wqm_b64) {
                 table.retain(|_| !inst.writes_exec());
-            } else if inst.writes_exec() && !(position == 0 && restores_lanes(&inst)) {
+            } else if inst.writes_exec() && !(at == 0 && restores_lanes(inst)) {
                 narrowings += 1;
                 narrowing = narrowings;
-            } else if is_reusable(&inst, temps) && !feeds_phi[inst.results[0].first as usize] {
+            } else if is_reusable(inst, temps) && !feeds_phi[inst.results[0].first as usize] {
                 let hash = FxBuildHasher.hash_one((inst.op, &inst.sources));
-                let is_equal = |it: &Available| {
-                    let is_in_reach = if is_thrifty {
-                        it.block == id && blocks[id].insts.len() - it.at < 16
-                    } else {
-                        id <= blocks[it.block].scope_end
+                let entry = table.entry(hash, |it| it.hash == hash, |it| it.hash);
+                if let Entry::Occupied(found) = &entry {
+                    let it = found.get();
+                    let is_in_reach = match is_thrifty {
+                        true => it.block == id && rank - it.rank < 16,
+                        false => id <= blocks[it.block].scope_end,
                     };
-                    is_in_reach
+                    let earlier = &blocks[it.block].insts[it.at as usize];
+                    if is_in_reach
                         && [0, narrowing].contains(&it.narrowing)
-                        && is_same(&blocks[it.block].insts[it.at], &inst)
-                };
-                if let Some(it) = table.find(hash, is_equal) {
-                    let earlier = blocks[it.block].insts[it.at].written_words();
-                    inst.written_words()
-                        .zip(earlier)
-                        .for_each(|(new, old)| renamed[new] = old as u32);
-                    continue;
+                        && is_same(earlier, inst)
+                    {
+                        let words = inst.written_words().zip(earlier.written_words());
+                        words.for_each(|(new, old)| renamed[new] = old as u32);
+                        blocks[id].insts[at].erase();
+                        continue;
+                    }
                 }
-                home = hoisted(&inst, id, blocks, &defined_in, &mut room);
+                home = hoisted(inst, id, blocks, &defined_in, &mut room);
                 let is_per_lane = inst.is_valu() || inst.results[0].is_vgpr();
                 let narrowing = if home == id && is_per_lane { narrowing } else { 0 };
-                let available =
-                    Available { hash, block: home, at: blocks[home].insts.len(), narrowing };
+                let at = if home == id { at } else { blocks[home].insts.len() } as u32;
                 // An equal entry that is out of reach now stays so.
-                match table.find_mut(hash, |it| it.hash == hash) {
-                    Some(stale) => *stale = available,
-                    None => _ = table.insert_unique(hash, available, |it| it.hash),
-                }
+                entry.insert(Available { hash, block: home, at, rank, narrowing });
             }
             inst.written_words().for_each(|word| defined_in[word] = home);
-            blocks[home].insts.push(inst);
+            rank += 1;
+            if home != id {
+                let moved = inst.clone();
+                blocks[home].insts.push(moved);
+                blocks[id].insts[at].erase();
+            }
         }
     }
+    blocks.iter_mut().for_each(Block::drop_erased);
 }
 
 fn restores_lanes(inst: &Inst) -> bool {
@@ -101,13 +101,12 @@ fn restores_lanes(inst: &Inst) -> bool {
 
 fn is_reusable(inst: &Inst, temps: &Temps) -> bool {
     let is_pure = inst.is_arithmetic() || inst.is_smem() && inst.marks.contains(Marks::CONSTANT);
-    let mut regs = inst.reads().chain(inst.results.iter().copied());
     is_pure
         && !inst.results.is_empty()
         && !inst.is_convergent()
         && !inst.marks.contains(Marks::FEEDS_SCC)
         && !inst.has(Flags::READS_SCC | Flags::READS_VCC | Flags::READS_M0)
-        && regs.all(|reg| temps.is_ssa(reg) && reg.file != File::Wave)
+        && inst.names_only(|reg| temps.is_ssa(reg) && reg.file != File::Wave)
         && (inst.op != Op::Copy || inst.results.len() == 1)
 }
 

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::amd::isa::Flags;
-use crate::amd::mir::{File, Inst, Liveness, Marks, Op, Program, Reg, Temps};
+use crate::amd::mir::{File, Inst, Liveness, Marks, Op, Pressure, Program, Reg, Temps, peak};
 use crate::amd::occupancy;
 
 /// How many instructions a load may cross.
@@ -16,24 +16,29 @@ const MAX_ADDRESS_INSTRUCTIONS: usize = 4;
 const EXTRA_WORDS: [u32; 2] = [16, 8];
 const SGPR_BUDGET: u32 = 80;
 
-/// Live SGPRs and VGPRs.
-type Pressure = [u32; 2];
-
 pub fn schedule(program: &mut Program) {
-    let mut pressures = pressures(program);
-    let peak = |file: usize| pressures.iter().flatten().map(|it| it[file]).max().unwrap_or(0);
+    let liveness = Liveness::new(program);
+    let at_points = liveness.pressure(&program.temps, |_| true);
+    // What is live after each instruction of each block.
+    let mut pressure = Vec::with_capacity(at_points.len() / 2);
+    for (id, block) in program.blocks.iter().enumerate() {
+        pressure.extend((1..=block.insts.len()).map(|next| at_points[liveness.point(id, next)]));
+    }
+    let [sgprs, vgprs] = peak(&pressure);
     let keeps_occupancy =
-        occupancy::vgprs_with_same_occupancy(&program.header, peak(1)).min(program.limits.vgprs);
+        occupancy::vgprs_with_same_occupancy(&program.header, vgprs).min(program.limits.vgprs);
     let budget = [
-        (peak(0) + EXTRA_WORDS[0]).min(SGPR_BUDGET),
-        (peak(1) + EXTRA_WORDS[1]).min(keeps_occupancy.saturating_sub(4)),
+        (sgprs + EXTRA_WORDS[0]).min(SGPR_BUDGET),
+        (vgprs + EXTRA_WORDS[1]).min(keeps_occupancy.saturating_sub(4)),
     ];
-    for (block, pressure) in program.blocks.iter_mut().zip(&mut pressures) {
+    let mut pressure = &mut pressure[..];
+    for block in &mut program.blocks {
         for at in 1..block.insts.len() {
             if block.insts[at].is_load() && is_movable(&block.insts[at], &program.temps) {
                 raise(&mut block.insts[..=at], &mut pressure[..=at], budget, &program.temps);
             }
         }
+        pressure = &mut pressure[block.insts.len()..];
     }
 }
 
@@ -41,39 +46,14 @@ fn slot(file: File) -> usize {
     usize::from(file != File::Scalar)
 }
 
-/// What is live after each instruction.
-fn pressures(program: &Program) -> Vec<Vec<Pressure>> {
-    let (liveness, temps) = (Liveness::new(program), &program.temps);
-    let mut live_in = vec![usize::MAX; temps.word_count()];
-    let of_block = |(id, block): (usize, &crate::amd::mir::Block)| {
-        let (mut now, mut after) = ([0_u32; 2], vec![[0; 2]; block.insts.len()]);
-        let mut set = |now: &mut Pressure, word: usize, is_live: bool| {
-            let was_live =
-                std::mem::replace(&mut live_in[word], if is_live { id } else { usize::MAX }) == id;
-            let count = &mut now[slot(temps.file(word))];
-            *count = *count + u32::from(is_live) - u32::from(was_live);
-        };
-        liveness.live_out(id).for_each(|word| set(&mut now, word, true));
-        for (inst, after) in block.insts.iter().zip(&mut after).rev() {
-            *after = now;
-            inst.written_words().for_each(|word| set(&mut now, word, false));
-            inst.read_words().for_each(|word| set(&mut now, word, true));
-        }
-        after
-    };
-    program.blocks.iter().enumerate().map(of_block).collect()
-}
-
 fn is_movable(inst: &Inst, temps: &Temps) -> bool {
-    let mut regs = inst.reads().chain(inst.results.iter().copied());
     !inst.marks.intersects(Marks::PINNED | Marks::FEEDS_SCC)
         && !inst.has(Flags::READS_SCC | Flags::READS_VCC | Flags::READS_M0)
-        && regs.all(|reg| temps.is_ssa(reg))
+        && inst.names_only(|reg| temps.is_ssa(reg))
 }
 
 fn blocks_load(earlier: &Inst, load: &Inst) -> bool {
-    let is_same_unit =
-        [Inst::is_lds, Inst::is_vmem, Inst::is_smem].iter().any(|is| is(earlier) && is(load));
+    let is_same_unit = earlier.has(load.flags() & (Flags::LDS | Flags::VMEM | Flags::SMEM));
     let is_fence = matches!(earlier.op, Op::Barrier(_)) || earlier.marks.contains(Marks::PINNED);
     let may_change = !load.marks.contains(Marks::CONSTANT);
     earlier.op == Op::Start
@@ -88,7 +68,8 @@ fn raise(insts: &mut [Inst], pressure: &mut [Pressure], budget: Pressure, temps:
     let words = |inst: &Inst, extra: &mut Pressure| {
         inst.results.iter().for_each(|result| extra[slot(result.file)] += u32::from(result.count));
     };
-    let mut needed: SmallVec<[Reg; 8]> = insts[last].reads().collect();
+    let mut needed = SmallVec::<[Reg; 8]>::new();
+    insts[last].reads().for_each(|reg| needed.push(reg));
     let mut moving = SmallVec::<[usize; 8]>::from_slice(&[last]);
     let (mut extra, mut top, mut writes_scc) = ([0; 2], last, false);
     words(&insts[last], &mut extra);
@@ -101,7 +82,7 @@ fn raise(insts: &mut [Inst], pressure: &mut [Pressure], budget: Pressure, temps:
             {
                 break;
             }
-            needed.extend(inst.reads());
+            inst.reads().for_each(|reg| needed.push(reg));
             writes_scc |= inst.has(Flags::WRITES_SCC);
             moving.push(at);
         } else {

@@ -107,7 +107,7 @@ impl Checker<'_> {
 
     fn at_end(&self, id: BlockId, at_start: &[Demands]) -> Demands {
         let (block, mut demands) = (&self.program.blocks[id], Demands::new());
-        let of_wave = block.exit.successors().into_iter().map(|next| (next, false));
+        let of_wave = block.exit.successors().map(|next| (next, false));
         for (next, is_lane_edge) in
             of_wave.chain(block.lane_successors.iter().map(|&next| (next, true)))
         {

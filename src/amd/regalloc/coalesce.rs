@@ -5,9 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::intervals::Intervals;
 use crate::amd::isa::{Registers, op};
-use crate::amd::mir::{File, Op, Program, Reg};
+use crate::amd::mir::{File, Liveness, Op, Program, Reg, Segment};
 
 /// Points at which a register holds `value`.
 #[derive(Clone, Copy)]
@@ -32,20 +31,16 @@ pub struct Groups {
 }
 
 impl Groups {
-    pub fn new(program: &Program, intervals: &Intervals) -> Self {
-        let (count, values) = (program.temps.word_count(), values(program));
-        let mut timelines = vec![Timeline::new(); count];
-        for segment in intervals.segments.iter().rev() {
-            let word = segment.word as usize;
-            match timelines[word].last_mut().filter(|last| last.end >= segment.start) {
-                Some(last) => last.end = last.end.max(segment.end),
-                None => timelines[word].push(Occupied {
-                    start: segment.start,
-                    end: segment.end,
-                    value: values[word],
-                }),
+    pub fn new(program: &Program, liveness: &Liveness) -> Self {
+        let count = program.temps.word_count();
+        let timeline = |(word, value)| {
+            let occupied = |&Segment { start, end }| Occupied { start, end, value };
+            match liveness.segments(word) {
+                [only] => Timeline::from_buf([occupied(only)]),
+                segments => Timeline::from_vec(segments.iter().map(occupied).collect()),
             }
-        }
+        };
+        let timelines = values(program).into_iter().enumerate().map(timeline).collect();
         let mut this = Self {
             parents: (0..count as u32).collect(),
             timelines,
@@ -99,8 +94,9 @@ impl Groups {
 
     /// Makes two words share a register, if the narrower group fits within the wider.
     fn join(&mut self, program: &Program, words: [u32; 2]) -> bool {
-        let mut sides =
-            words.map(|word| self.find(word)).map(|it| (it, program.temps.owner(it as usize)));
+        let leaders = [self.find(words[0]), self.find(words[1])];
+        let side = |leader: u32| (leader, program.temps.owner(leader as usize));
+        let mut sides = [side(leaders[0]), side(leaders[1])];
         let rank = |&(leader, group): &(u32, Reg)| {
             (group.count, self.fixed(group).is_some(), self.timelines[leader as usize].len())
         };
@@ -119,13 +115,13 @@ impl Groups {
         if !fits || self.fixed(narrow).is_some() {
             return false;
         }
-        let pairs = || wide.indices().skip(offset as usize).zip(narrow.indices());
+        let pairs = || wide.slice(offset as u8, narrow.count).indices().zip(narrow.indices());
         if pairs().any(|(into, from)| conflict(&self.timelines[into], &self.timelines[from])) {
             return false;
         }
         for (into, from) in pairs() {
             self.parents[from] = into as u32;
-            for part in std::mem::take(&mut self.timelines[from]) {
+            for &part in &std::mem::take(&mut self.timelines[from]) {
                 insert(&mut self.timelines[into], part);
             }
         }
@@ -147,25 +143,28 @@ fn conflict(long: &[Occupied], short: &[Occupied]) -> bool {
     short.iter().any(|&part| long[overlapping(long, part)].iter().any(|it| it.value != part.value))
 }
 
-fn insert(timeline: &mut Timeline, mut part: Occupied) {
+fn insert(timeline: &mut Timeline, part: Occupied) {
     let equal = overlapping(timeline, part);
-    for it in timeline.drain(equal.clone()) {
-        (part.start, part.end) = (part.start.min(it.start), part.end.max(it.end));
+    if equal.is_empty() {
+        return timeline.insert(equal.start, part);
     }
-    timeline.insert(equal.start, part);
+    let start = part.start.min(timeline[equal.start].start);
+    let end = part.end.max(timeline[equal.end - 1].end);
+    timeline[equal.start] = Occupied { start, end, ..part };
+    timeline.drain(equal.start + 1..equal.end);
 }
 
 /// For each word, the first of the chain of copies that it ends.
 fn values(program: &Program) -> Vec<u32> {
     let mut values: Vec<u32> = (0..program.temps.word_count() as u32).collect();
-    for (result, source) in
-        program.insts().filter(|it| it.op == Op::Copy).flat_map(|it| it.copied_words())
-    {
-        if let Some(source) = source.reg().filter(|&it| {
-            it.file == result.file && program.temps.is_ssa(it) && program.temps.is_ssa(result)
-        }) {
-            values[result.first as usize] = values[source.first as usize];
-        }
+    for copy in program.insts().filter(|it| it.op == Op::Copy) {
+        copy.copied_words().for_each(|(result, source)| {
+            if let Some(source) = source.reg().filter(|&it| {
+                it.file == result.file && program.temps.is_ssa(it) && program.temps.is_ssa(result)
+            }) {
+                values[result.first as usize] = values[source.first as usize];
+            }
+        });
     }
     values
 }

@@ -29,10 +29,9 @@ pub fn lower(program: &mut Program, assignment: &Assignment) {
             match inst.op {
                 Op::Start => {}
                 Op::Copy => {
-                    moves.extend(
-                        inst.copied_words()
-                            .filter(|&(to, from)| from != Operand::Undef && from != to.into()),
-                    );
+                    inst.copied_words()
+                        .filter(|&(to, from)| from != Operand::Undef && from != to.into())
+                        .for_each(|word| moves.push(word));
                     mover.span = inst.span;
                     mover.parallel(&mut moves);
                 }
@@ -46,9 +45,8 @@ pub fn lower(program: &mut Program, assignment: &Assignment) {
 impl Mover<'_> {
     /// Makes each move once nothing else needs what it overwrites. What remains then are cycles.
     fn parallel(&mut self, moves: &mut Vec<(Reg, Operand)>) {
-        if let [(to, from)] = moves[..] {
-            self.word(to, from);
-            moves.clear();
+        if moves.len() <= 1 {
+            return moves.pop().into_iter().for_each(|(to, from)| self.word(to, from));
         }
         let mut readers = FxHashMap::<Operand, u32>::default();
         moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
@@ -192,9 +190,8 @@ impl Mover<'_> {
         let inst = if let Some(descriptor) = self.descriptor {
             // A scalar offset counts the bytes of all lanes.
             let base = self.through(spare, Operand::word(high * self.machine.lanes()), high == 0);
-            let sources: Vec<_> =
-                data.into_iter().chain([Operand::Off, descriptor.into(), base]).collect();
-            self.emit(by_buffer, results, &sources)
+            let sources = [data.unwrap_or(Operand::Undef), Operand::Off, descriptor.into(), base];
+            self.emit(by_buffer, results, &sources[usize::from(data.is_none())..])
         } else {
             let needs_base = high != 0 || self.machine.target < Target::Gfx1030;
             let base = if needs_base {
@@ -202,8 +199,10 @@ impl Mover<'_> {
             } else {
                 Operand::Off
             };
-            let sources: Vec<_> = [Operand::Off].into_iter().chain(data).chain([base]).collect();
-            self.emit(direct, results, &sources)
+            match data {
+                Some(data) => self.emit(direct, results, &[Operand::Off, data, base]),
+                None => self.emit(direct, results, &[Operand::Off, base]),
+            }
         };
         inst.modifiers.offset = low as i32;
         inst.marks |= Marks::PRIVATE;

@@ -10,16 +10,18 @@ mod check;
 mod coalesce;
 mod color;
 mod copies;
-mod intervals;
+mod crowding;
 mod scratch;
 mod spill;
+mod sweep;
 
 use super::isa::{Register, Registers, op};
-use super::mir::{File, Inst, Operand, Program, Reg};
+use super::mir::{File, Inst, Liveness, Operand, Pressure, Program, Reg, peak};
 use super::occupancy;
 use crate::diag::Diagnostic;
 use coalesce::Groups;
-use intervals::Intervals;
+use color::Coloring;
+use crowding::Crowding;
 
 pub use check::check_assignment;
 
@@ -67,8 +69,9 @@ pub fn assign(program: &mut Program, may_spill: bool) -> Result<Option<Assignmen
     let (mut margins, first_reload) = ([0; 2], program.temps.word_count());
     loop {
         scratch::set_up(program)?;
-        let intervals = Intervals::new(program);
-        let Overflow { file, limit, .. } = match try_assign(program, &intervals) {
+        let liveness = Liveness::new(program);
+        let pressure = liveness.pressure(&program.temps, |file| file == File::Vector);
+        let Overflow { file, limit, .. } = match try_assign(program, &liveness, peak(&pressure)) {
             Ok(assignment) => return Ok(Some(assignment)),
             Err(Overflow { file, limit, needed })
                 if !may_spill && (file == File::Scalar || needed < limit + HOPELESS) =>
@@ -77,34 +80,41 @@ pub fn assign(program: &mut Program, may_spill: bool) -> Result<Option<Assignmen
             }
             Err(overflow) => overflow,
         };
-        let margin = &mut margins[usize::from(file == File::Vector)];
+        let index = usize::from(file == File::Vector);
+        let margin = &mut margins[index];
         if *margin >= limit {
             return Err(Diagnostic::error(
                 "the shader needs more registers than spilling can free",
             ));
         }
         *margin += MARGIN;
-        spill::spill(program, &intervals, file, limit.saturating_sub(*margin), first_reload);
+        let live = pressure.iter().map(|live| live[index]);
+        let crowding = Crowding::new(live, limit.saturating_sub(*margin));
+        spill::spill(program, &liveness, file, crowding, first_reload);
     }
 }
 
-fn try_assign(program: &Program, intervals: &Intervals) -> Result<Assignment, Overflow> {
+fn try_assign(
+    program: &Program,
+    liveness: &Liveness,
+    peak: Pressure,
+) -> Result<Assignment, Overflow> {
     let (machine, max_vgprs) =
         (program.machine(), occupancy::max_vgprs(&program.header).min(program.limits.vgprs));
     let sgpr_limit =
         u32::from(machine.info().sgprs).min(program.limits.sgprs).saturating_sub(SPARE_SGPRS);
     // Far too many are not worth coalescing and colouring.
-    for (file, limit) in
-        [(File::Scalar, sgpr_limit), (File::Vector, max_vgprs.saturating_sub(SPARE_VGPRS))]
-    {
-        let needed = intervals.peak(file);
+    for (file, limit, needed) in [
+        (File::Scalar, sgpr_limit, peak[0]),
+        (File::Vector, max_vgprs.saturating_sub(SPARE_VGPRS), peak[1]),
+    ] {
         if needed > limit + HOPELESS {
             return Err(Overflow { file, limit, needed });
         }
     }
-    let groups = Groups::new(program, intervals);
-    let mut places = vec![0; program.temps.word_count()];
-    let mut color = |file| color::color(program, intervals, &groups, file, &mut places);
+    let groups = Groups::new(program, liveness);
+    let mut coloring = Coloring::new(program, liveness, &groups, peak[1]);
+    let mut color = |file| coloring.color(file);
     let sgprs = color(File::Scalar);
     if sgprs > sgpr_limit {
         return Err(Overflow { file: File::Scalar, limit: sgpr_limit, needed: sgprs });
@@ -118,15 +128,13 @@ fn try_assign(program: &Program, intervals: &Intervals) -> Result<Assignment, Ov
     }
     let vector_slots = color(File::VectorSlot);
     let vgpr = |number: u32| Register::vgpr(number as u16);
-    for (word, place) in places.iter_mut().enumerate() {
-        *place += match program.temps.file(word) {
-            File::Vector => vgpr(0).0.into(),
-            File::Wave => vgpr(vgprs).0.into(),
-            _ => 0,
-        };
-    }
+    let place = |word| match program.temps.file(word) {
+        File::Vector => coloring.number(word) + u32::from(vgpr(0).0),
+        File::Wave => coloring.number(word) + u32::from(vgpr(vgprs).0),
+        _ => coloring.number(word),
+    };
     Ok(Assignment {
-        places,
+        places: (0..program.temps.word_count()).map(place).collect(),
         lanes: vgpr(vgprs + whole_wave),
         vector_slots,
         spare_sgpr: Register::sgpr(sgprs as u16),

@@ -5,42 +5,53 @@
 
 use smallvec::SmallVec;
 
-use super::intervals::{Intervals, Segment};
-use crate::amd::mir::{File, Inst, Op, Operand, Program, Reg, Temps};
+use super::crowding::Crowding;
+use crate::amd::mir::{
+    Block, BlockId, File, Inst, Liveness, Op, Operand, Program, Reg, Segment, Temps,
+};
 
-/// A temporary, with those that phis tie it to.
-#[derive(Default)]
-struct Candidate {
-    members: SmallVec<[Reg; 1]>,
-    segments: Vec<Segment>,
-    /// Its reads and writes, weighted by their loops.
-    cost: f32,
+/// A temporary, with the sources of the phi that defines it.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    temp: Reg,
+    sources: &'a [(BlockId, Reg)],
 }
 
-/// Spills until at most `goal` words of `file` are live at once. Words from `first_reload` on came
-/// from spilling, and stay.
+impl Candidate<'_> {
+    fn members(self) -> impl Iterator<Item = Reg> {
+        std::iter::once(self.temp).chain(self.sources.iter().map(|source| source.1))
+    }
+
+    fn segments(self, liveness: &Liveness) -> impl Iterator<Item = Segment> {
+        self.members().flat_map(Reg::indices).flat_map(|word| liveness.segments(word)).copied()
+    }
+}
+
+/// Spills until `file` is crowded nowhere. Words from `first_reload` on came from spilling, and stay.
 pub fn spill(
     program: &mut Program,
-    intervals: &Intervals,
+    liveness: &Liveness,
     file: File,
-    goal: u32,
+    mut crowding: Crowding,
     first_reload: usize,
 ) {
-    let mut pressure = intervals.pressure(&program.temps, file);
-    let slots = if file == File::Scalar { File::ScalarSlot } else { File::VectorSlot };
-    for candidate in candidates(program, intervals, file, first_reload) {
-        if candidate.segments.iter().any(|it| pressure[it.points()].iter().any(|&live| live > goal))
-        {
-            for segment in &candidate.segments {
-                pressure[segment.points()].iter_mut().for_each(|live| *live -= 1);
-            }
-            candidate.members.iter().for_each(|&temp| program.temps.set_file(temp, slots));
-            let count = if file == File::Scalar {
-                &mut program.spills.sgprs
-            } else {
-                &mut program.spills.vgprs
-            };
-            *count += u32::from(candidate.members[0].count);
+    let (slots, count) = match file {
+        File::Scalar => (File::ScalarSlot, &mut program.spills.sgprs),
+        _ => (File::VectorSlot, &mut program.spills.vgprs),
+    };
+    let may_spill = |temp: Reg| {
+        temp.file == file
+            && (temp.first as usize) < first_reload
+            && Some(temp) != program.scratch_descriptor
+    };
+    for (_, candidate) in candidates(&program.blocks, &program.temps, liveness, may_spill) {
+        if crowding.is_over() {
+            break;
+        }
+        if candidate.segments(liveness).any(|segment| crowding.is_crowded(segment)) {
+            candidate.segments(liveness).for_each(|segment| crowding.relieve(segment));
+            candidate.members().for_each(|temp| program.temps.set_file(temp, slots));
+            *count += u32::from(candidate.temp.count);
         }
     }
     let mut copies = Vec::new();
@@ -56,47 +67,35 @@ pub fn spill(
     }
 }
 
-/// The cheapest for the room that they make come first.
-fn candidates(
-    program: &Program,
-    intervals: &Intervals,
-    file: File,
-    first_reload: usize,
-) -> Vec<Candidate> {
-    let temps = &program.temps;
-    let mut index: Vec<usize> =
-        (0..temps.word_count()).map(|word| temps.owner(word).first as usize).collect();
-    for phi in program.blocks.iter().flat_map(|block| &block.phis) {
-        phi.sources
-            .iter()
-            .for_each(|(_, source)| index[source.indices()].fill(phi.result.first as usize));
-    }
-    let mut all: Vec<Candidate> =
-        std::iter::repeat_with(Candidate::default).take(index.len()).collect();
-    let may_spill = |temp: &Reg| {
-        temp.file == file
-            && (temp.first as usize) < first_reload
-            && Some(*temp) != program.scratch_descriptor
-    };
-    temps
-        .iter()
-        .filter(may_spill)
-        .for_each(|temp| all[index[temp.first as usize]].members.push(temp));
-    intervals
-        .segments
-        .iter()
-        .for_each(|&segment| all[index[segment.word as usize]].segments.push(segment));
-    for block in &program.blocks {
+/// Each with the cost of the room that it makes, the cheapest first.
+fn candidates<'a>(
+    blocks: &'a [Block],
+    temps: &Temps,
+    liveness: &Liveness,
+    may_spill: impl Fn(Reg) -> bool,
+) -> Vec<(f32, Candidate<'a>)> {
+    // The reads and writes of each word, weighted by their loops.
+    let mut costs = vec![0_f32; temps.word_count()];
+    let mut sources = vec![Some(&[][..]); costs.len()];
+    for block in blocks {
+        for phi in &block.phis {
+            sources[phi.result.first as usize] = Some(&phi.sources);
+            phi.sources.iter().for_each(|(_, source)| sources[source.first as usize] = None);
+        }
         let weight = 8_f32.powi(block.loop_depth.min(6).into());
-        let words =
-            block.insts.iter().flat_map(|inst| inst.read_words().chain(inst.written_words()));
-        words.for_each(|word| all[index[word]].cost += weight);
+        for inst in &block.insts {
+            inst.read_words().chain(inst.written_words()).for_each(|word| costs[word] += weight);
+        }
     }
-    all.retain(|it| !it.members.is_empty() && !it.segments.is_empty());
-    for it in &mut all {
-        it.cost /= it.segments.iter().map(|segment| segment.points().len()).sum::<usize>() as f32;
-    }
-    all.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    let with_cost = |temp: Reg| {
+        let candidate = Candidate { temp, sources: sources[temp.first as usize]? };
+        let cost: f32 = candidate.members().flat_map(Reg::indices).map(|word| costs[word]).sum();
+        let length: usize = candidate.segments(liveness).map(|it| it.points().len()).sum();
+        (length > 0).then(|| (cost / length as f32, candidate))
+    };
+    let mut all: Vec<_> = temps.iter().filter(|&it| may_spill(it)).filter_map(with_cost).collect();
+    // Positive floats are ordered as their bits are.
+    all.sort_by_key(|it| it.0.to_bits());
     all
 }
 
@@ -112,6 +111,9 @@ fn rewrite(inst: &mut Inst, temps: &mut Temps, mut insert: impl FnMut(usize, Ins
             .iter_mut()
             .filter_map(|source| if let Operand::Reg(reg) = source { Some(reg) } else { None });
         sources.chain(&mut inst.results).for_each(|reg| *reg = slot(temps, *reg).unwrap_or(*reg));
+        return;
+    }
+    if inst.names_only(|reg| slot(temps, reg).is_none()) {
         return;
     }
     // A result that is also read stays in the registers that were reloaded for it.

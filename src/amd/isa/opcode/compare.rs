@@ -15,7 +15,7 @@ const fn compare(ty: Type) -> OpcodeInfo {
 
 // From gfx1030 on, `v_cmpx_*` has no result operand.
 opcodes! {
-    section 2;
+    from super::vector::SECTION.end;
     compare(F16) => {
         v_cmp_f_f16, v_cmp_lt_f16, v_cmp_eq_f16, v_cmp_le_f16, v_cmp_gt_f16, v_cmp_lg_f16,
         v_cmp_ge_f16, v_cmp_o_f16, v_cmp_u_f16, v_cmp_nge_f16, v_cmp_nlg_f16, v_cmp_ngt_f16,

@@ -19,11 +19,11 @@ const fn atomic(op: AtomicOp) -> OpcodeInfo {
 }
 
 opcodes! {
-    section 5;
+    from super::memory::SECTION.end;
     READ => {
         image_load.does(ImageLoad { has_level: false }),
         image_load_mip.does(ImageLoad { has_level: true }),
-        image_get_resinfo,
+        image_get_resinfo.with(Flags::LOAD),
     }
     WRITE => {
         image_store.does(ImageStore { has_level: false }),
@@ -44,7 +44,7 @@ opcodes! {
     atomic(WrappingDecrement) => { image_atomic_dec }
     atomic(FloatMin).only(Gfx1030) => { image_atomic_fmin }
     atomic(FloatMax).only(Gfx1030) => { image_atomic_fmax }
-    SAMPLE => { image_get_lod }
+    SAMPLE.with(Flags::LOAD).with(Flags::CONVERGENT) => { image_get_lod }
     SAMPLE.samples() => {
         image_sample, image_sample_cl, image_sample_d, image_sample_d_cl, image_sample_l,
         image_sample_b, image_sample_b_cl, image_sample_lz, image_sample_c, image_sample_c_cl,

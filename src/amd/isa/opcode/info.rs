@@ -31,21 +31,21 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    pub fn is_salu(self) -> bool {
+    pub const fn is_salu(self) -> bool {
         matches!(self, Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc | Self::Sopp)
     }
 
-    pub fn is_valu(self) -> bool {
+    pub const fn is_valu(self) -> bool {
         self.is_short_valu()
             || matches!(self, Self::Vop3 | Self::Vop3p | Self::Vintrp | Self::Vinterp)
     }
 
     /// The one-word VALU encodings, which also have VOP3, SDWA and DPP forms.
-    pub fn is_short_valu(self) -> bool {
+    pub const fn is_short_valu(self) -> bool {
         matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc)
     }
 
-    pub fn is_vector_memory(self) -> bool {
+    pub const fn is_vector_memory(self) -> bool {
         matches!(self, Self::Buffer | Self::Global | Self::Flat | Self::Scratch | Self::Image)
     }
 }
@@ -164,6 +164,18 @@ bitflags::bitflags! {
         /// The next instruction never runs after this one.
         const NO_FALLTHROUGH = 1 << 14;
         const NO_DPP = 1 << 15;
+        /// It only reads memory.
+        const LOAD = 1 << 16;
+        /// A lane's result depends on other lanes, or on which of them are active.
+        const CONVERGENT = 1 << 17;
+        /// One of its operands is a lane mask.
+        const NAMES_MASK = 1 << 18;
+        /// The unit that runs it, which follows from its encoding.
+        const SALU = 1 << 19;
+        const VALU = 1 << 20;
+        const SMEM = 1 << 21;
+        const LDS = 1 << 22;
+        const VMEM = 1 << 23;
     }
 }
 
@@ -373,6 +385,32 @@ impl OpcodeInfo {
             Operation::Sample(_) => named.with_spelled_sampling(),
             _ => named,
         }
+    }
+
+    /// The encodings of one opcode differ between targets only among the VALU's.
+    pub(super) const fn with_implied_flags(mut self) -> Self {
+        use Operation::{ImageLoad, Load, LoadFormat, LoadPair, Sample};
+        let mut slot = 0;
+        while slot < self.slot_count as usize {
+            if matches!(self.slots[slot].ty, Type::Mask) {
+                self = self.with(Flags::NAMES_MASK);
+            }
+            slot += 1;
+        }
+        let by_encoding = match self.encodings[0] {
+            Encoding::Smem => Flags::SMEM,
+            Encoding::Ds => Flags::LDS,
+            Encoding::Vinterp => Flags::VALU.union(Flags::CONVERGENT),
+            encoding if encoding.is_salu() => Flags::SALU,
+            encoding if encoding.is_valu() => Flags::VALU,
+            encoding if encoding.is_vector_memory() => Flags::VMEM,
+            _ => Flags::empty(),
+        };
+        self.with(by_encoding).with(match self.operation {
+            Load(_) | LoadPair { .. } | LoadFormat(_) | ImageLoad { .. } => Flags::LOAD,
+            Sample(_) => Flags::LOAD.union(Flags::CONVERGENT),
+            _ => Flags::empty(),
+        })
     }
 
     /// Its name before gfx1100.

@@ -46,7 +46,7 @@ const fn fetch(op: AtomicOp, ty: Type) -> OpcodeInfo {
 }
 
 opcodes! {
-    section 3;
+    from super::compare::SECTION.end;
     load(Transfer::of(1)) => { ds_load_u8.was("ds_read_u8") }
     load(Transfer::of(1).signed()) => { ds_load_i8.was("ds_read_i8") }
     load(Transfer::of(2)) => { ds_load_u16.was("ds_read_u16") }

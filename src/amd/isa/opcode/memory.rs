@@ -77,7 +77,7 @@ macro_rules! in_each_encoding {
                  = $old_atomic:literal, $op:ident, $bytes:literal, $first:ident..=$last:ident;)* }
      $($rest:tt)*) => {
         opcodes! {
-            section 4;
+            from super::lds::SECTION.end;
             $(access(Buffer, $operation).since($since) => { $buffer.was(concat!("buffer_", $old)) }
               access(Global, $operation).since($since) => { $global.was(concat!("global_", $old)) }
               access(Flat, $operation).since($since) => { $flat.was(concat!("flat_", $old)) }

@@ -5,20 +5,22 @@
 /// A group gives the row that its members share, `=>`, and their names, each followed by whatever
 /// sets it apart.
 macro_rules! opcodes {
-    (section $section:literal; $($shared:expr => {
+    (from $start:expr; $($shared:expr => {
         $($id:ident $(.$method:ident($($argument:expr),*))*),* $(,)?
     })*) => {
         #[allow(non_camel_case_types)]
-        enum Position { $($($id,)*)* }
+        enum Position { $($($id,)*)* End }
+
+        pub(super) const SECTION: std::ops::Range<u16> = $start..$start + Position::End as u16;
 
         #[allow(non_upper_case_globals)]
         pub(super) mod constants {
             use super::super::Opcode;
-            $($(pub const $id: Opcode = Opcode::new($section, super::Position::$id as u16);)*)*
+            $($(pub const $id: Opcode = Opcode(super::SECTION.start + super::Position::$id as u16);)*)*
         }
 
-        pub(super) static ROWS: &[OpcodeInfo] = &[$($({
-            $shared.named(stringify!($id)) $(.$method($($argument),*))*
+        pub(super) const ROWS: &[OpcodeInfo] = &[$($({
+            $shared.named(stringify!($id)) $(.$method($($argument),*))* .with_implied_flags()
         },)*)*];
     };
 }
@@ -52,31 +54,29 @@ pub mod op {
     pub use super::vector::constants::*;
 }
 
-static SECTIONS: [&[OpcodeInfo]; 6] =
-    [scalar::ROWS, vector::ROWS, compare::ROWS, lds::ROWS, memory::ROWS, graphics::ROWS];
+static TABLE: [OpcodeInfo; graphics::SECTION.end as usize] = {
+    let sections =
+        [scalar::ROWS, vector::ROWS, compare::ROWS, lds::ROWS, memory::ROWS, graphics::ROWS];
+    let (mut table, mut section, mut start) = ([scalar::ROWS[0]; _], 0, 0);
+    while section < sections.len() {
+        let rows = sections[section];
+        table.split_at_mut(start).1.split_at_mut(rows.len()).0.copy_from_slice(rows);
+        (section, start) = (section + 1, start + rows.len());
+    }
+    table
+};
 
 /// One operation, whatever each target calls it. Its constants in [`op`] also work as patterns.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Opcode(u16);
 
 impl Opcode {
-    const ROW_BITS: u32 = 10;
-
-    const fn new(section: u16, row: u16) -> Self {
-        Self(section << Self::ROW_BITS | row)
-    }
-
     pub fn info(self) -> &'static OpcodeInfo {
-        let (section, row) = (self.0 >> Self::ROW_BITS, self.0 % (1 << Self::ROW_BITS));
-        &SECTIONS[usize::from(section)][usize::from(row)]
+        &TABLE[usize::from(self.0)]
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..SECTIONS.len() as u16).flat_map(Self::section)
-    }
-
-    fn section(section: u16) -> impl Iterator<Item = Self> {
-        (0..SECTIONS[usize::from(section)].len() as u16).map(move |row| Self::new(section, row))
+        (0..TABLE.len() as u16).map(Self)
     }
 
     pub fn exists_on(self, target: Target) -> bool {
@@ -100,17 +100,17 @@ impl Opcode {
         encoding: Encoding,
         operation: Operation,
     ) -> impl Iterator<Item = Self> {
-        let member = match encoding {
-            Encoding::Vopc => op::v_cmp_f_f32,
-            Encoding::Ds => op::ds_load_b32,
-            Encoding::Image => op::image_load,
-            _ if encoding.is_vector_memory() => op::buffer_load_b32,
-            _ => op::s_nop,
+        let section = match encoding {
+            Encoding::Vopc => compare::SECTION,
+            Encoding::Ds => lds::SECTION,
+            Encoding::Image => graphics::SECTION,
+            _ if encoding.is_vector_memory() => memory::SECTION,
+            _ => scalar::SECTION,
         };
-        Self::section(member.0 >> Self::ROW_BITS).filter(move |opcode| {
+        section.map(Self).filter(move |opcode| {
             let info = opcode.info();
-            info.operation == operation
-                && info.encoding(target) == encoding
+            info.encoding(target) == encoding
+                && info.operation == operation
                 && opcode.exists_on(target)
         })
     }
@@ -121,7 +121,7 @@ impl Opcode {
         let meaning = |info: &OpcodeInfo| {
             (info.operation, info.sources()[0].ty, info.has(Flags::WRITES_EXEC))
         };
-        let comparisons = || Self::section(op::v_cmp_f_f32.0 >> Self::ROW_BITS);
+        let comparisons = || compare::SECTION.map(Self);
         let table =
             BY_MEANING.get_or_init(|| comparisons().map(|it| (meaning(it.info()), it)).collect());
         table.get(&(Operation::Compare(condition), ty, writes_exec)).copied()

@@ -34,7 +34,7 @@ const fn load(base: Type, bytes: u8) -> OpcodeInfo {
 }
 
 opcodes! {
-    section 0;
+    from 0;
     binary(B32, B32, B32).with(SCC).commutes() => {
         s_add_u32, s_add_i32, s_addc_u32.with(Flags::READS_SCC),
         s_min_i32, s_min_u32, s_max_i32, s_max_u32, s_absdiff_i32,

@@ -7,6 +7,7 @@ use crate::amd::isa::Target::*;
 
 const DUAL: Flags = Flags::DUAL_FIRST.union(Flags::DUAL_SECOND);
 const NO_DPP: Flags = Flags::NO_DPP;
+const ACROSS_LANES: Flags = Flags::ONE_FORM.union(Flags::CONVERGENT);
 const OP_SEL: Flags = Flags::OP_SEL;
 
 const fn unary(result: Type, source: Type) -> OpcodeInfo {
@@ -35,7 +36,7 @@ const fn literal_addend(ty: Type) -> OpcodeInfo {
 }
 
 opcodes! {
-    section 1;
+    from super::scalar::SECTION.end;
     OpcodeInfo::new(Vop1, &[], &[]).with(Flags::ONE_FORM) => { v_nop }
     unary(B32, B32) => {
         v_mov_b32.with(DUAL), v_not_b32, v_bfrev_b32, v_clz_i32_u32.was("v_ffbh_u32"),
@@ -80,11 +81,11 @@ opcodes! {
     unary(B16, B16).since(Gfx1100) => { v_mov_b16, v_not_b16 }
     unary(B32, B16).since(Gfx1100) => { v_cvt_i32_i16, v_cvt_u32_u16 }
 
-    OpcodeInfo::new(Vop1, &[sgpr(B32)], &[vgpr(B32)]).with(Flags::ONE_FORM) => { v_readfirstlane_b32 }
-    OpcodeInfo::new(Vop3, &[sgpr(B32)], &[vgpr(B32), scalar(B32)]).with(Flags::ONE_FORM) => {
+    OpcodeInfo::new(Vop1, &[sgpr(B32)], &[vgpr(B32)]).with(ACROSS_LANES) => { v_readfirstlane_b32 }
+    OpcodeInfo::new(Vop3, &[sgpr(B32)], &[vgpr(B32), scalar(B32)]).with(ACROSS_LANES) => {
         v_readlane_b32,
     }
-    OpcodeInfo::new(Vop3, &[vgpr(B32)], &[scalar(B32); 2]).with(Flags::ONE_FORM) => {
+    OpcodeInfo::new(Vop3, &[vgpr(B32)], &[scalar(B32); 2]).with(ACROSS_LANES) => {
         v_writelane_b32.with(Flags::READS_RESULT),
     }
     // These write their source too.
@@ -94,12 +95,12 @@ opcodes! {
     OpcodeInfo::new(Vop1, &[vgpr(B16)], &[vgpr(B16)]).with(Flags::ONE_FORM) => {
         v_swap_b16.with(Flags::READS_RESULT).since(Gfx1100),
     }
-    OpcodeInfo::new(Vop1, &[vgpr(B32)], &[vgpr(B32)]).with(Flags::ONE_FORM) => {
+    OpcodeInfo::new(Vop1, &[vgpr(B32)], &[vgpr(B32)]).with(ACROSS_LANES) => {
         v_permlane64_b32.since(Gfx1100),
     }
     // Bit 0 of `op_sel` is `fi`, and bit 1 is `bound_ctrl`.
     OpcodeInfo::new(Vop3, &[vgpr(B32)], &[vgpr(B32), scalar(B32), scalar(B32)])
-        .with(OP_SEL).with(Flags::ONE_FORM).since(Gfx1030) => { v_permlane16_b32, v_permlanex16_b32 }
+        .with(OP_SEL).with(ACROSS_LANES).since(Gfx1030) => { v_permlane16_b32, v_permlanex16_b32 }
 
     OpcodeInfo::new(Vop2, &[vgpr(B32)], &[any(B32), any(B32), sgpr(Mask)]) => { v_cndmask_b32.with(DUAL) }
     OpcodeInfo::new(Vop3, &[vgpr(B16)], &[any(B16), any(B16), sgpr(Mask)]).since(Gfx1100) => {
