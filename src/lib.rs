@@ -19,6 +19,7 @@ pub mod names;
 pub mod num;
 pub mod ops;
 pub mod passes;
+mod small;
 pub mod syntax;
 pub mod validate;
 

@@ -14,6 +14,7 @@ use crate::ir::{
 };
 use crate::num::FloatModes;
 use crate::ops::AluOp;
+use crate::small::CollectSmall;
 
 /// How many ifs around a break, and operations behind a condition, a quick look takes in.
 const MAX_LOOK_BACK: usize = 5;
@@ -259,9 +260,8 @@ impl Run<'_> {
     }
 
     fn read(&self, src: Src) -> Option<Constant> {
-        let (values, mut read) = (self.value(src.value)?, Constant::new());
-        src.swizzle.iter().for_each(|component| read.push(values[usize::from(component)]));
-        Some(read)
+        let values = self.value(src.value)?;
+        Some(src.swizzle.iter().map(|component| values[usize::from(component)]).collect_small())
     }
 
     /// Returns whether its end is reached. `is_nested` says that it is in an inner loop.
@@ -339,8 +339,8 @@ impl Run<'_> {
         if let Some(op) = func.alu_op(inst).filter(|op| !op.is_derivative())
             && func.srcs(inst).iter().any(|src| self.value(src.value).is_some())
         {
-            let mut operands = SmallVec::<[Option<Constant>; 3]>::new();
-            func.srcs(inst).iter().for_each(|&src| operands.push(self.read(src)));
+            let operands: SmallVec<[Option<Constant>; 3]> =
+                func.srcs(inst).iter().map(|&src| self.read(src)).collect_small();
             if let Some(result) = self.evaluate(inst, op, &operands) {
                 self.learn(inst, &result);
                 self.current.constants.push((inst, result));

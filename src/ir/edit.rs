@@ -10,6 +10,7 @@ use super::{
 };
 use crate::diag::Span;
 use crate::ops::{Barrier, Index, IndexType, Key, TexSrc, idx};
+use crate::small::CollectSmall;
 
 /// Each of these makes an instruction that is in no block until it is [inserted](Self::insert).
 /// [`Builder`](super::Builder) does both, and works out shapes and swizzles.
@@ -141,7 +142,8 @@ impl Function {
 
     /// Removes an instruction, and then those that only it needed.
     pub fn remove_with_dead_srcs(&mut self, inst: Inst) {
-        let mut pending: SmallVec<[Value; 8]> = self.srcs(inst).iter().map(|s| s.value).collect();
+        let mut pending: SmallVec<[Value; 8]> =
+            self.srcs(inst).iter().map(|s| s.value).collect_small();
         self.remove(inst);
         while let Some(value) = pending.pop() {
             if self.is_placed(value) && !self.is_used(value) && self.is_removable(value) {

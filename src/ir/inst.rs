@@ -39,7 +39,9 @@ impl Shape {
 
     /// Whether NIR has values of this shape.
     pub fn is_valid(self) -> bool {
-        matches!(self.bits, 1 | 8 | 16 | 32 | 64) && matches!(self.components, 1..=5 | 8 | 16)
+        self == Self::WORD
+            || matches!(self.bits, 1 | 8 | 16 | 32 | 64)
+                && matches!(self.components, 1..=5 | 8 | 16)
     }
 
     /// A bit for each component.

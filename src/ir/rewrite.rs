@@ -96,9 +96,17 @@ impl Function {
     pub fn rewrite(
         &mut self,
         pick: impl Fn(InstKind) -> bool,
+        rewrite: impl FnMut(&mut Builder, Inst) -> Rewrite,
+    ) -> Progress {
+        self.rewrite_each(self.collect_insts(|inst| pick(self.kind(inst))), rewrite)
+    }
+
+    /// Like [`Self::rewrite`], for instructions that have been picked already.
+    pub fn rewrite_each(
+        &mut self,
+        picked: Vec<Inst>,
         mut rewrite: impl FnMut(&mut Builder, Inst) -> Rewrite,
     ) -> Progress {
-        let picked = self.collect_insts(|inst| pick(self.kind(inst)));
         let mut progress = Progress::Unchanged;
         for inst in picked {
             if self.is_placed(inst) {

@@ -60,7 +60,7 @@ impl Checker<'_> {
         let bits = self.func.bits(operand);
         let model = if ty.is_sized() { operand } else { *first_unsized.get_or_insert(operand) };
         let wanted = ty.bits_or(self.func.bits(model));
-        if bits == wanted && (model != operand || ty.base.widths().contains(&bits)) {
+        if bits == wanted && (model != operand || ty.base.has_width(bits)) {
             return Ok(());
         }
         Err(self.wrong_bits(inst, op, [operand, model], ty))

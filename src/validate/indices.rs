@@ -67,7 +67,7 @@ impl Checker<'_> {
                     && info.inputs.iter().all(|input| input.ty == info.output && input.size == 0);
                 require!(self, inst, is_closed && info.commutative, "`{combine}` is no reduction");
                 let bits = func.bits(inst);
-                let fits = info.output.base.widths().contains(&bits)
+                let fits = info.output.base.has_width(bits)
                     && info.output.bits_or(bits) == bits
                     && func.srcs(inst).first().is_none_or(|src| func.bits(src.value) == bits);
                 require!(self, inst, fits, "`{combine}` cannot reduce this source to {bits} bits");

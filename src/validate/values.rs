@@ -8,6 +8,7 @@ use crate::diag::Diagnostic;
 use crate::ir::{Block, Inst, InstKind, Shape, Value};
 use crate::num::truncate;
 use crate::ops::Dialect;
+use crate::small::CollectSmall;
 
 impl Checker<'_> {
     /// Takes note that later instructions may use this one.
@@ -114,7 +115,8 @@ impl Checker<'_> {
     fn check_phi_edges(&self, phi: Inst, block: Block) -> Checked {
         let predecessors = self.cfg.predecessors(block);
         let number = |block: &Block| self.cfg.number(*block);
-        let mut named: SmallVec<[Block; 4]> = self.func.phi_srcs(phi).map(|src| src.0).collect();
+        let mut named: SmallVec<[Block; 4]> =
+            self.func.phi_srcs(phi).map(|src| src.0).collect_small();
         named.sort_unstable_by_key(number);
         if named[..] == *predecessors {
             return Ok(());

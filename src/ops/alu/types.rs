@@ -38,6 +38,13 @@ impl BaseType {
             Self::Bool => &[1, 8, 16, 32],
         }
     }
+
+    /// Whether `bits` is one of its [widths](Self::widths).
+    #[inline]
+    pub fn has_width(self, bits: u8) -> bool {
+        // Every type has 32 bits, and most values do.
+        bits == 32 || self.widths().contains(&bits)
+    }
 }
 
 /// A base type with an optional width, such as `float32` or `uint`.
@@ -73,7 +80,7 @@ impl AluType {
             digits if digits.starts_with(['+', '0']) => None,
             digits => {
                 let bits = digits.parse().ok()?;
-                base.widths().contains(&bits).then_some(Self::new(base, bits))
+                base.has_width(bits).then_some(Self::new(base, bits))
             }
         })
     }

@@ -6,6 +6,7 @@ use super::matcher::Matcher;
 use super::rule::{MAX_OPERANDS, Rule, handles_floats};
 use crate::ir::{Alu, Builder, Function, Inst, InstKind, Src, Swizzle};
 use crate::ops::{AluFlags, AluOp};
+use crate::small::CollectSmall;
 
 /// Makes `inst` compute `op` of `srcs`, and removes what only its old form needed.
 pub(super) fn redefine(func: &mut Function, inst: Inst, op: AluOp, flags: AluFlags, srcs: &[Src]) {
@@ -66,8 +67,7 @@ impl Replacement<'_> {
         let node = &self.rule.nodes[position];
         let op = node.instruction().expect("the replacement's other nodes are constants");
         let flags = if handles_floats(op) { self.flags } else { AluFlags::empty() };
-        let mut srcs = SmallVec::new();
-        node.operands().for_each(|each| srcs.push(self.operand(b, each, lanes)));
+        let srcs = node.operands().map(|each| self.operand(b, each, lanes)).collect_small();
         (Alu { op, flags }, srcs)
     }
 

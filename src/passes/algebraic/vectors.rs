@@ -8,6 +8,7 @@ use super::rule::Aspects;
 use crate::ir::{AluInst, Builder, Function, Inst, Src};
 use crate::num::float_to_f64;
 use crate::ops::{AluFlags, AluOp};
+use crate::small::CollectSmall;
 
 type Scalars = SmallVec<[Src; 4]>;
 
@@ -20,7 +21,7 @@ const PACKINGS: [(AluOp, AluOp); 4] = [
 ];
 
 fn scalars(func: &Function, src: Src) -> Scalars {
-    (0..src.swizzle.len()).map(|at| look_through(func, src.component(at))).collect()
+    (0..src.swizzle.len()).map(|at| look_through(func, src.component(at))).collect_small()
 }
 
 /// Turns a vector instruction into a `vec` of scalar ones.
@@ -29,10 +30,10 @@ pub(super) fn split(func: &mut Function, inst: Inst) {
     let mut b = Builder { flags: alu.flags, ..func.builder_for(inst) };
     let one = |at| {
         let operands: Scalars =
-            alu.srcs().iter().map(|src| look_through(b.func, src.component(at))).collect();
+            alu.srcs().iter().map(|src| look_through(b.func, src.component(at))).collect_small();
         b.alu(alu.op, &operands).component(0)
     };
-    let parts: Scalars = (0..alu.shape.components).map(one).collect();
+    let parts: Scalars = (0..alu.shape.components).map(one).collect_small();
     gather(func, inst, &parts);
 }
 

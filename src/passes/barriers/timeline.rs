@@ -266,6 +266,8 @@ impl Graph {
         let mut starts = vec![None; func.block_capacity()];
         let mut lasts = vec![0; func.block_capacity()];
         let first = self.points.len();
+        self.points.reserve(func.block_capacity() + 16);
+        self.edges.reserve(2 * func.block_capacity() + 16);
         for block in func.blocks() {
             let mut last = only_way_in(func, block, &lasts)
                 .unwrap_or_else(|| *starts[block.index()].insert(self.add(Point::default())));

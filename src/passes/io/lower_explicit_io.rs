@@ -18,6 +18,7 @@ use crate::ir::{
 };
 use crate::ops::{AluOp, BaseType, Index, IntrinsicOp, Modes, WriteMask, idx};
 use crate::passes::{Context, OptionKind, Pass, PassOption};
+use crate::small::CollectSmall;
 
 const USUAL: Modes = Modes::GENERIC.union(Modes::PUSH_CONST).union(Modes::UBO).union(Modes::SSBO);
 
@@ -292,7 +293,7 @@ impl MemoryAccess {
         indices.extend(stored.map(|(_, mask)| Index::new(idx::WRITE_MASK, WriteMask(mask))));
         let leading = [stored.map(|(value, _)| value), address.buffer, Some(address.offset(b))];
         let srcs: SmallVec<[Value; 4]> =
-            leading.into_iter().flatten().chain(operands.iter().copied()).collect();
+            leading.into_iter().flatten().chain(operands.iter().copied()).collect_small();
         b.intrinsic(self.op, result, &srcs, &indices)
     }
 }

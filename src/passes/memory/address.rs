@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use super::paths::{operands, split_constant};
-use crate::ir::{Function, Inst, Src};
+use crate::ir::{Function, Inst, Src, Value};
 use crate::num::sign_extend;
 use crate::ops::{AluOp, IntrinsicOp, Modes, idx};
+use crate::small::CollectSmall;
 
 /// How many operations of an offset are looked at.
 const MAX_OPERATIONS: u32 = 24;
@@ -50,13 +51,14 @@ impl Address {
             return None;
         }
         let word = |scalar| func.const_scalar(scalar).map_or(Word::Value(scalar), Word::Constant);
-        let buffer = info.src_named("buffer").into_iter().flat_map(|position| {
-            let buffer = func.src(inst, position);
-            (0..func.components(buffer)).map(move |at| func.chase_scalar(buffer.component(at)))
-        });
+        let words = |buffer: Value| {
+            let scalars = (0..func.components(buffer)).map(|at| buffer.component(at));
+            scalars.map(|scalar| word(func.chase_scalar(scalar))).collect_small()
+        };
+        let buffer = info.src_named("buffer").map(|position| func.src(inst, position));
         let mut address = Self {
             modes: info.effect.fixed_modes(),
-            buffer: buffer.map(word).collect(),
+            buffer: buffer.map_or_else(SmallVec::new, words),
             terms: SmallVec::new(),
             bits: func.bits(offset),
             offset: func.index(inst, idx::BASE).into(),
@@ -99,6 +101,21 @@ impl Address {
 
     pub fn is_constant(&self) -> bool {
         self.terms.is_empty()
+    }
+
+    /// Whether none of the values that it names has been removed since.
+    pub fn is_current(&self, func: &Function) -> bool {
+        let is_gone = |word: &Word| matches!(word, Word::Value(it) if !func.is_placed(it.value));
+        self.terms.iter().all(|term| func.is_placed(term.0.value))
+            && !self.buffer.iter().any(is_gone)
+    }
+
+    /// The [distance](Self::distance_to) of bytes that overlap or adjoin these.
+    #[inline]
+    pub fn distance_to_neighbour(&self, other: &Self) -> Option<i64> {
+        let distance = self.wrap(other.offset.wrapping_sub(self.offset));
+        let may_touch = (-i64::from(other.size)..=i64::from(self.size)).contains(&distance);
+        may_touch.then(|| self.distance_to(other))?
     }
 
     /// How many bytes after this one `other` starts, if that is a constant.

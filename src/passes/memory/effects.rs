@@ -67,7 +67,7 @@ pub struct Effects {
 
 impl Effects {
     /// `None` for an instruction that has nothing to do with memory.
-    #[inline]
+    #[inline(always)]
     pub fn of(func: &Function, inst: Inst) -> Option<Self> {
         match func.kind(inst) {
             InstKind::Intrinsic(op) => Self::of_intrinsic(func, inst, op),
@@ -95,6 +95,7 @@ impl Effects {
         effects
     }
 
+    #[inline(never)]
     fn of_intrinsic(func: &Function, inst: Inst, op: IntrinsicOp) -> Option<Self> {
         let mut effects = Self { may_exit: op.is(Traits::KILLS), ..Self::default() };
         let mut single = |place, reads, writes, extra| {

@@ -12,6 +12,7 @@ use super::aliasing_modes;
 use crate::ir::{ArrayIndex, Deref, DerefKind, Function, Globals, Inst, Src, Type, Value, Var};
 use crate::num::sign_extend;
 use crate::ops::{Access, AluOp, IntrinsicOp, Modes, idx};
+use crate::small::CollectSmall;
 
 /// How many casts of derefs, or additions in an index, are looked through.
 const MAX_HOPS: usize = 8;
@@ -351,8 +352,7 @@ impl<'g> Aliases<'g> {
 
     /// The paths from the root to `path`, both included.
     pub fn lineage(&self, path: Path) -> SmallVec<[Path; 8]> {
-        let mut lineage = SmallVec::new();
-        self.ancestors(path).for_each(|each| lineage.push(each));
+        let mut lineage: SmallVec<_> = self.ancestors(path).collect_small();
         lineage.reverse();
         lineage
     }

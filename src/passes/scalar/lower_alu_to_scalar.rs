@@ -5,9 +5,12 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{AluInst, Builder, Changes, Function, Globals, Progress, Src, Swizzle, Value};
+use crate::ir::{
+    AluInst, Builder, Changes, Function, Globals, Progress, Rewrite, Src, Swizzle, Value,
+};
 use crate::ops::{AluOp, Dialect};
 use crate::passes::{Context, Pass};
+use crate::small::CollectSmall;
 
 pub const PASS: Pass = Pass::function("lower-alu-to-scalar", "Splits vector ALU instructions", run)
     .aliases(&["lower_alu_width"])
@@ -17,28 +20,29 @@ pub const PASS: Pass = Pass::function("lower-alu-to-scalar", "Splits vector ALU 
 type Scalars = SmallVec<[Src; 4]>;
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
-    func.rewrite_alu(|b, alu| {
-        let lowered = match alu.op.info() {
-            _ if alu.op.is_vec() => None,
-            info if info.inputs.iter().all(|input| input.size == 0) => by_component(b, alu),
-            _ => reduction(b, alu).or_else(|| packing(b, alu)),
+    let has_vectors = |inst| {
+        func.alu_op(inst).is_some_and(|op| !op.is_vec())
+            && (func.components(inst) > 1 || func.srcs(inst)[0].swizzle.len() > 1)
+    };
+    func.rewrite_each(func.collect_insts(has_vectors), |b, inst| {
+        let Some(alu) = &b.func.alu_inst(inst) else { return Rewrite::Keep };
+        let lowered = match alu.op.info().inputs.iter().all(|input| input.size == 0) {
+            true => Some(by_component(b, alu)),
+            false => reduction(b, alu).or_else(|| packing(b, alu)),
         };
         cx.count("instructions split", lowered.iter().count());
-        lowered
+        lowered.into()
     })
 }
 
-fn by_component(b: &mut Builder, alu: &AluInst) -> Option<Value> {
-    if alu.shape.components == 1 {
-        return None;
-    }
+fn by_component(b: &mut Builder, alu: &AluInst) -> Value {
     b.flags = alu.flags;
     let one = |at| {
-        let operands: Scalars = alu.srcs().iter().map(|src| src.component(at)).collect();
+        let operands: Scalars = alu.srcs().iter().map(|src| src.component(at)).collect_small();
         if alu.op == AluOp::Mov { operands[0] } else { b.alu(alu.op, &operands).into() }
     };
-    let scalars: Scalars = (0..alu.shape.components).map(one).collect();
-    Some(b.vec(&scalars))
+    let scalars: Scalars = (0..alu.shape.components).map(one).collect_small();
+    b.vec(&scalars)
 }
 
 /// Applies `each` to the components in `order`, and combines the results from the left.
@@ -53,7 +57,7 @@ fn chain(b: &mut Builder, srcs: &[Src], order: Swizzle, each: AluOp, combine: Al
     }
     let mut total = None;
     for at in order.iter() {
-        let operands: Scalars = srcs.iter().map(|src| src.component(at)).collect();
+        let operands: Scalars = srcs.iter().map(|src| src.component(at)).collect_small();
         let term = b.alu(each, &operands);
         total =
             Some(total.map_or(term, |total: Value| b.alu(combine, &[total.into(), term.into()])));
@@ -110,7 +114,7 @@ fn reduction(b: &mut Builder, alu: &AluInst) -> Option<Value> {
 fn packing(b: &mut Builder, alu: &AluInst) -> Option<Value> {
     use AluOp::*;
     let src = alu.srcs()[0];
-    let parts: Scalars = (0..src.swizzle.len()).map(|at| src.component(at)).collect();
+    let parts: Scalars = (0..src.swizzle.len()).map(|at| src.component(at)).collect_small();
     let halves =
         |b: &mut Builder, ops: [AluOp; 2], whole: Src| ops.map(|op| Src::from(b.alu(op, &[whole])));
     const WORDS: [AluOp; 2] = [Unpack642x32SplitX, Unpack642x32SplitY];

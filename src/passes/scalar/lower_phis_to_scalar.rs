@@ -7,6 +7,7 @@ use crate::ir::{
     Block, Builder, Changes, Cursor, Function, Globals, Inst, InstKind, Progress, Shape, Src, Value,
 };
 use crate::passes::{Context, Pass};
+use crate::small::CollectSmall;
 
 pub const PASS: Pass = Pass::function("lower-phis-to-scalar", "Splits vector phis", run)
     .aliases(&["lower_all_phis_to_scalar"])
@@ -38,16 +39,16 @@ fn at(func: &mut Function, cursor: Cursor, span: Span) -> Builder<'_> {
 
 fn split(func: &mut Function, phi: Inst) -> SmallVec<[Src; 4]> {
     let (shape, span) = (func.shape(phi), func.span(phi));
-    let srcs: SmallVec<[(Block, Value); 4]> = func.phi_srcs(phi).collect();
+    let srcs: SmallVec<[(Block, Value); 4]> = func.phi_srcs(phi).collect_small();
     let one = |component| {
         let pick = |&(block, value): &(Block, Value)| {
             (block, at(func, func.before_jump(block), span).channel(value, component))
         };
-        let scalars: SmallVec<[(Block, Value); 4]> = srcs.iter().map(pick).collect();
+        let scalars: SmallVec<[(Block, Value); 4]> = srcs.iter().map(pick).collect_small();
         let scalar = func.create(InstKind::Phi, Shape::scalar(shape.bits), &[]);
         at(func, func.before(phi), span).insert(scalar);
         scalars.into_iter().for_each(|(block, value)| func.add_phi_src(scalar, block, value));
         Src::from(scalar)
     };
-    (0..shape.components).map(one).collect()
+    (0..shape.components).map(one).collect_small()
 }

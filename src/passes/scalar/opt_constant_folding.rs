@@ -6,6 +6,7 @@ use crate::ir::{Changes, Function, Globals, Inst, InstKind, MAX_COMPONENTS, Prog
 use crate::num::{FloatModes, float_to_f64, mask};
 use crate::ops::{AluOp, IntrinsicOp};
 use crate::passes::{Context, Pass};
+use crate::small::CollectSmall;
 
 pub const PASS: Pass =
     Pass::function("opt-constant-folding", "Computes operations on constants", run)
@@ -36,7 +37,7 @@ type Components = SmallVec<[u64; 4]>;
 
 fn components(func: &Function, src: Src) -> Option<Components> {
     let values = func.constant(src.value)?;
-    Some((0..func.width(src)).map(|at| values[usize::from(src.swizzle.get(at))]).collect())
+    Some((0..func.width(src)).map(|at| values[usize::from(src.swizzle.get(at))]).collect_small())
 }
 
 /// The difference of two equal numbers is 0, unless they are infinite or NaN.
@@ -55,8 +56,8 @@ pub fn fold_alu(func: &mut Function, inst: Inst, op: AluOp, modes: FloatModes) -
 fn fold_constants(func: &mut Function, inst: Inst, op: AluOp, modes: FloatModes) -> bool {
     let srcs = func.srcs(inst);
     let operands: SmallVec<[Components; 4]> =
-        srcs.iter().filter_map(|&src| components(func, src)).collect();
-    let operands: SmallVec<[&[u64]; 4]> = operands.iter().map(Components::as_slice).collect();
+        srcs.iter().filter_map(|&src| components(func, src)).collect_small();
+    let operands: SmallVec<[&[u64]; 4]> = operands.iter().map(Components::as_slice).collect_small();
     let shape = func.shape(inst);
     if op.is_derivative() && !has_zero_derivative(operands[0], shape.bits) {
         return false;

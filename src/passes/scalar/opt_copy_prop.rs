@@ -10,6 +10,7 @@ use crate::ir::{
 };
 use crate::ops::AluOp;
 use crate::passes::{Context, Pass};
+use crate::small::CollectSmall;
 
 pub const PASS: Pass = Pass::function("opt-copy-prop", "Looks through `mov` and `vec`", run)
     .aliases(&["copy_prop"])
@@ -17,8 +18,12 @@ pub const PASS: Pass = Pass::function("opt-copy-prop", "Looks through `mov` and 
     .idempotent();
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
-    let copies: Vec<Inst> = func.all(Content::Copy).collect();
-    let mut uses: Vec<Use> = Vec::new();
+    if !func.has(Content::Copy) {
+        return Progress::Unchanged;
+    }
+    let mut copies = Vec::with_capacity(func.count(Content::Copy));
+    copies.extend(func.all(Content::Copy));
+    let mut uses: Vec<Use> = Vec::with_capacity(16);
     let mut rewritten = 0;
     // A copy comes before the copies of it, so its own sources are final when its turn comes.
     for copy in copies {
@@ -58,7 +63,7 @@ fn propagate(func: &mut Function, copy: Inst, Use { user, position }: Use) -> bo
         func.set_src(user, position, src);
     } else if let Some(Alu { op: AluOp::Mov, flags }) = func.as_alu(user) {
         let srcs: SmallVec<[Src; 4]> =
-            swizzle.iter().map(|at| func.srcs(copy)[usize::from(at)]).collect();
+            swizzle.iter().map(|at| func.srcs(copy)[usize::from(at)]).collect_small();
         let op = AluOp::vec(swizzle.len()).expect("a valid width");
         func.redefine(user, InstKind::Alu(Alu { op, flags }), &srcs);
     } else {

@@ -154,7 +154,10 @@ fn hash(func: &Function, inst: Inst) -> u64 {
         InstKind::Alu(alu) => hash_of((alu.op, sources())),
         InstKind::Const => hash_of((func.bits(inst), func.constant(inst))),
         InstKind::Phi => hash_of((func.block_of(inst), sources())),
-        InstKind::Deref(deref) => hash_of((deref, func.srcs(inst).first(), func.array_index(inst))),
+        InstKind::Deref(deref) => {
+            let parent = func.srcs(inst).first().map(|src| src.value);
+            hash_of((deref.kind, deref.ty, parent, func.array_index(inst)))
+        }
         kind => {
             let indices =
                 func.indices(inst).iter().fold(0u64, |sum, index| sum.rotate_left(7) ^ index.bits);

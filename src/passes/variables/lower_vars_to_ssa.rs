@@ -17,6 +17,7 @@ use crate::ops::{Access, AluOp, IntrinsicOp, Modes};
 use crate::passes::memory::{Aliases, Area, Journal, Path, Step};
 use crate::passes::ssa::{Slot, SsaBuilder};
 use crate::passes::{Context, Pass};
+use crate::small::CollectSmall;
 
 pub const PASS: Pass =
     Pass::function("lower-vars-to-ssa", "Turns local variables into SSA values", run)
@@ -328,6 +329,6 @@ fn insert(b: &mut Builder, old: Value, new: Value, mask: u16, lane: Option<Array
             // Looking through the last `vec` keeps a run of partial stores from forming a chain.
             _ => b.func.chase_scalar(old.component(at)),
         })
-        .collect();
+        .collect_small();
     b.vec(&scalars)
 }

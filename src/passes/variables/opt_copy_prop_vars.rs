@@ -19,6 +19,7 @@ use crate::passes::memory::{
     Aliases, Area, Effects, Journal, Lanes, Path, Scoped, Time, is_ordered_access, name_of,
 };
 use crate::passes::{Context, Pass};
+use crate::small::CollectSmall;
 
 pub const PASS: Pass =
     Pass::function("opt-copy-prop-vars", "Forwards stores, loads and copies to loads", run)
@@ -208,7 +209,7 @@ impl Walk<'_, '_> {
         let range = usize::from(lanes.first)..usize::from(lanes.first + shape.components);
         let usable =
             |at: usize| known.scalars[at].filter(|_| !is_coherent || known.fresh >> at & 1 != 0);
-        let mut scalars: Scalars = range.clone().map(usable).collect();
+        let mut scalars: Scalars = range.clone().map(usable).collect_small();
         let found = scalars.iter().rev().fold(0, |mask, it| mask << 1 | u16::from(it.is_some()));
         let read = if found == 0 || found == shape.mask() {
             found

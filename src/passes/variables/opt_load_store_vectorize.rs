@@ -43,9 +43,11 @@ pub const PASS: Pass =
 const WINDOW: usize = 64;
 
 /// An operation on memory, with its address if it may be merged.
+#[derive(Clone, Copy)]
 struct Item {
     inst: Inst,
-    address: Option<Address>,
+    /// A position in [`Vectorizer::addresses`].
+    address: Option<usize>,
 }
 
 /// Where two accesses lie in the one that replaces them.
@@ -60,6 +62,7 @@ struct Union {
 struct Vectorizer<'a, 'c> {
     cx: &'a mut Context<'c>,
     aliases: Aliases<'a>,
+    addresses: Vec<Address>,
     modes: Modes,
     robust: Modes,
     max_bytes: u32,
@@ -68,13 +71,20 @@ struct Vectorizer<'a, 'c> {
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
     let (modes, robust) = (cx.options.modes("modes"), cx.options.modes("robust"));
     let max_bytes = cx.options.number("max-bytes").unwrap_or(16);
-    let mut vectorizer =
-        Vectorizer { cx, aliases: Aliases::new(globals), modes, robust, max_bytes };
+    let mut vectorizer = Vectorizer {
+        cx,
+        aliases: Aliases::new(globals),
+        addresses: Vec::new(),
+        modes,
+        robust,
+        max_bytes,
+    };
     let mut merged = 0;
     for block in func.blocks().collect::<Vec<_>>() {
         if func.insts(block).filter(|&inst| vectorizer.is_candidate(func, inst)).nth(1).is_none() {
             continue;
         }
+        vectorizer.addresses.clear();
         let insts = func.insts(block).filter(|&inst| Effects::of(func, inst).is_some());
         let mut items: Vec<Item> = insts.map(|inst| vectorizer.item(func, inst)).collect();
         let mut is_first_sweep = true;
@@ -105,22 +115,31 @@ impl Vectorizer<'_, '_> {
         })
     }
 
-    fn item(&self, func: &Function, inst: Inst) -> Item {
-        Item {
-            inst,
-            address: self.is_candidate(func, inst).then(|| Address::of(func, inst)).flatten(),
+    fn item(&mut self, func: &Function, inst: Inst) -> Item {
+        let position = self.addresses.len();
+        if self.is_candidate(func, inst) {
+            self.addresses.extend(Address::of(func, inst));
         }
+        Item { inst, address: (position < self.addresses.len()).then_some(position) }
     }
 
     /// Gives each access the nearest partner that it has.
     fn sweep(&mut self, func: &mut Function, items: Vec<Item>, explains: bool) -> Vec<Item> {
         let mut done: Vec<Item> = Vec::with_capacity(items.len());
         for mut item in items {
-            // A load that gave its offset or its value may have been merged since.
-            item = self.item(func, item.inst);
+            let Some(address) = item.address else {
+                done.push(item);
+                continue;
+            };
+            // A load that gave its offset may have been merged since.
+            if !self.addresses[address].is_current(func) {
+                item = self.item(func, item.inst);
+            }
             let mut earlier = (done.len().saturating_sub(WINDOW)..done.len()).rev();
             let found = earlier.find_map(|at| {
-                let union = self.union(func, &done[at], &item)?;
+                let [a, b] = [done[at].address?, item.address?].map(|it| &self.addresses[it]);
+                let distance = a.distance_to_neighbour(b)?;
+                let union = self.union(func, [(done[at].inst, a), (item.inst, b)], distance)?;
                 self.can_meet(func, &union, &done[at + 1..], explains).then_some((at, union))
             });
             match found {
@@ -139,23 +158,24 @@ impl Vectorizer<'_, '_> {
         done
     }
 
-    fn union(&self, func: &Function, first: &Item, second: &Item) -> Option<Union> {
-        let (a, b) = (first.address.as_ref()?, second.address.as_ref()?);
+    fn union(
+        &self,
+        func: &Function,
+        [(first, a), (second, b)]: [(Inst, &Address); 2],
+        distance: i64,
+    ) -> Option<Union> {
         let kind = |inst| (func.as_intrinsic(inst), data_shape(func, inst).bits);
-        let distance = (kind(first.inst) == kind(second.inst)).then(|| a.distance_to(b))??;
-        let (op, bits) = kind(first.inst);
+        let (op, bits) = kind(first);
         let unit = i64::from(bits / 8);
-        let is_touching = (-i64::from(b.size)..=i64::from(a.size)).contains(&distance);
-        if !is_touching
+        if kind(second) != (op, bits)
             || distance % unit != 0
-            || func.index(first.inst, idx::ACCESS) != func.index(second.inst, idx::ACCESS)
+            || func.index(first, idx::ACCESS) != func.index(second, idx::ACCESS)
         {
             return None;
         }
         let starts = [(-distance).max(0), distance.max(0)];
         let bytes = (starts[0] + i64::from(a.size)).max(starts[1] + i64::from(b.size)) as u32;
-        let parts =
-            [(first.inst, (starts[0] / unit) as u8), (second.inst, (starts[1] / unit) as u8)];
+        let parts = [(first, (starts[0] / unit) as u8), (second, (starts[1] / unit) as u8)];
         let align = parts.map(|(inst, at)| {
             let multiple = func.find_index(inst, idx::ALIGN_MUL).unwrap_or(0).max(unit as u32);
             let offset =

@@ -43,15 +43,22 @@ impl<'t> Reader<'t> {
         while let Some(inst) = self.body.folded.pop() {
             self.func.set_span(inst, span);
         }
-        if let (true, Destination::Value(name)) = (self.is_line_broken, self.line.destination)
-            && self.values.get(name).is_none()
-        {
-            // Its uses are not at fault.
-            let stand_in = self.func.create(InstKind::Undef, self.line.shape, &[]);
-            let _ = self.name_value(name, stand_in);
+        if self.is_line_broken {
+            self.add_stand_in();
         }
         self.line.clear();
         self.is_line_broken = false;
+    }
+
+    /// Defines the result of a broken line, whose uses are not at fault.
+    #[cold]
+    fn add_stand_in(&mut self) {
+        if let Destination::Value(name) = self.line.destination
+            && self.values.get(name).is_none()
+        {
+            let stand_in = self.func.create(InstKind::Undef, self.line.shape, &[]);
+            let _ = self.name_value(name, stand_in);
+        }
     }
 
     pub fn exact_flag(&mut self) {

@@ -9,8 +9,8 @@ use logos::Logos;
 
 use super::Token;
 use super::scan::{
-    closing_parenthesis, code_length, item_length, leading_spaces, line_length,
-    starts_with_constant, starts_with_operand,
+    closing_parenthesis, code_length, constant_length, item_length, leading_spaces, line_length,
+    starts_with_operand,
 };
 use crate::ir::Hint;
 use crate::ops::AluFlags;
@@ -71,10 +71,10 @@ pub struct Lexer<'t> {
 impl Iterator for Lexer<'_> {
     type Item = Result<Spanned, Infallible>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let token = match self.next {
-            Next::Token if self.is_in_function() => self.token(),
+            Next::Token if self.is_in_function() => self.inlined_token(),
             _ => self.special(),
         }?;
         self.at_line_start = token.1 == Token::Newline;
@@ -129,7 +129,13 @@ impl<'t> Lexer<'t> {
         Some((start, token, start + kept as u32))
     }
 
+    #[inline(never)]
     fn token(&mut self) -> Option<Spanned> {
+        self.inlined_token()
+    }
+
+    #[inline(always)]
+    fn inlined_token(&mut self) -> Option<Spanned> {
         loop {
             let Some(token) = self.tokens.next() else { return self.end_of_text() };
             let token = token.unwrap_or(Token::Invalid);
@@ -156,12 +162,14 @@ impl<'t> Lexer<'t> {
     }
 
     /// The last line needs no newline.
+    #[cold]
     fn end_of_text(&mut self) -> Option<Spanned> {
         let end = self.tokens.source().len() as u32;
         self.line = Line::Empty;
         (!self.at_line_start).then_some((end, Token::Newline, end))
     }
 
+    #[cold]
     fn whole_character(&mut self, (start, token, _): Spanned) -> Spanned {
         let rest = self.tokens.remainder();
         self.tokens.bump(rest.iter().take_while(|&&byte| byte & 0xc0 == 0x80).count());
@@ -169,7 +177,7 @@ impl<'t> Lexer<'t> {
     }
 
     /// Follows the line far enough to know what comes next.
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, token: Token) {
         (self.line, self.next) = match (token, self.line) {
             (Token::Result, Line::Empty) | (Token::Equals, Line::Other) => {
@@ -209,19 +217,15 @@ impl<'t> Lexer<'t> {
     }
 
     /// Skips the `(0x1)` after a constant operand.
-    #[inline]
+    #[inline(always)]
     fn skip_constant(&mut self) {
-        let rest = self.tokens.remainder();
-        let open = leading_spaces(rest);
-        if rest.get(open) == Some(&b'(') && starts_with_constant(&rest[open + 1..]) {
-            let inside = &rest[open + 1..];
-            if let Some(close) = inside.iter().position(|byte| matches!(byte, b')' | b'\n')) {
-                self.tokens.bump(open + 1 + close + usize::from(inside[close] == b')'));
-            }
+        if matches!(self.tokens.remainder().first(), Some(b' ' | b'\t' | b'(')) {
+            self.tokens.bump(constant_length(self.tokens.remainder()));
         }
     }
 
     /// Only an intrinsic's sources are tokens between parentheses.
+    #[inline(never)]
     fn parenthesis(&mut self, open: Spanned) -> Spanned {
         let rest = self.tokens.remainder();
         if self.line == Line::Intrinsic {
@@ -241,6 +245,7 @@ impl<'t> Lexer<'t> {
         (open.0, Token::Group, self.offset())
     }
 
+    #[inline(never)]
     fn line_comment(&mut self) -> Option<Spanned> {
         let rest = self.tokens.remainder();
         let length = line_length(rest);
@@ -258,6 +263,7 @@ impl<'t> Lexer<'t> {
         None
     }
 
+    #[cold]
     fn block_comment(&mut self, (start, _, end): Spanned) -> Option<Spanned> {
         let rest = self.tokens.remainder();
         let Some(length) = memchr::memchr_iter(b'/', rest).find(|&at| rest[..at].ends_with(b"*"))
@@ -278,6 +284,7 @@ impl<'t> Lexer<'t> {
     }
 
     /// What is not a token inside a function.
+    #[inline(never)]
     fn special(&mut self) -> Option<Spanned> {
         let rest = self.skip_spaces();
         let code = || &rest[..code_length(rest)];

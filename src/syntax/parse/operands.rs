@@ -3,9 +3,8 @@
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
-use super::reader::Action;
+use super::reader::{Action, Failure};
 use super::{Range, Reader};
-use crate::diag::Diagnostic;
 use crate::ir::{Alu, Inst, InstKind, Name, Shape, Spelling, Src, Swizzle, Tex, Value};
 use crate::ops::{
     AluFlags, AluOp, Dialect, Index, IntrinsicOp, TexSrc, WriteMask, component_of_letter, idx,
@@ -65,6 +64,7 @@ impl<'t> Values<'t> {
         };
         if number >= self.dense.len() {
             self.dense.resize(number * 2 + 256, None.into());
+            self.filled.reserve(256);
         }
         self.filled.push(number as u32);
         std::mem::replace(&mut self.dense[number], value.into()).expand()
@@ -153,12 +153,15 @@ impl<'t> Reader<'t> {
             [b'3', b'2'] => Shape::WORD,
             [b'1'] => Shape::BOOL,
             [b'3', b'2', b'x', digit @ b'2'..=b'4'] => Shape::new(32, digit - b'0'),
-            _ => {
-                let (bits, components) = size.split_once('x').unwrap_or((size, "1"));
-                return self.result(bits, components, divergent, name);
-            }
+            _ => return self.rare_result(size, divergent, name),
         };
         self.expect_result(usual, divergent, name);
+    }
+
+    #[inline(never)]
+    fn rare_result(&mut self, size: &'t str, divergent: Option<bool>, name: Range) {
+        let (bits, components) = size.split_once('x').unwrap_or((size, "1"));
+        self.result(bits, components, divergent, name);
     }
 
     pub fn classic_result(
@@ -240,6 +243,7 @@ impl<'t> Reader<'t> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn name_value(&mut self, text: &'t str, value: Value) -> Action {
         let key = Key::of(text);
         let name = match key {
@@ -250,15 +254,16 @@ impl<'t> Reader<'t> {
             self.values.next_number = self.values.next_number.max(number + 1);
         }
         self.func.set_value_name(value, name);
-        match self.values.insert(key, value) {
-            None => Ok(()),
-            Some(first) => Err(self
-                .error(text, format!("`{text}` is defined twice"))
-                .label(self.func.span(first), "first defined here")
-                .into()),
-        }
+        self.values.insert(key, value).map_or(Ok(()), |first| Err(self.defined_twice(text, first)))
     }
 
+    #[cold]
+    fn defined_twice(&self, text: &'t str, first: Value) -> Failure {
+        let error = self.error(text, format!("`{text}` is defined twice"));
+        error.label(self.func.span(first), "first defined here").into()
+    }
+
+    #[inline(never)]
     fn unusual_name(&mut self, text: &'t str, word: &str) -> Action<Name> {
         if !word.bytes().all(|byte| byte.is_ascii_digit()) {
             return Ok(Name::Word(self.globals.names.intern(word)));
@@ -275,19 +280,21 @@ impl<'t> Reader<'t> {
     pub fn value_operand(&mut self, name: Range) {
         self.step(|reader| {
             let name = reader.text(name);
-            let value = reader.values.get(name).ok_or_else(|| reader.undefined_value(name))?;
+            let Some(value) = reader.values.get(name) else {
+                return Err(reader.undefined_value(name));
+            };
             reader.line.srcs.push(value.into());
             Ok(())
         });
     }
 
     #[cold]
-    pub(super) fn undefined_value(&self, name: &'t str) -> Diagnostic {
+    pub(super) fn undefined_value(&self, name: &'t str) -> Failure {
         let error = self.error(name, format!("`{name}` is not defined before this use"));
         let words = self.values.others.keys().copied();
         let mut words: Vec<String> = words.map(|word| format!("%{word}")).collect();
         words.sort();
-        error.suggest(name, words.iter().map(String::as_str))
+        error.suggest(name, words.iter().map(String::as_str)).into()
     }
 
     /// Applies a swizzle and modifiers to the operand that was just read.

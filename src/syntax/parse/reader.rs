@@ -167,14 +167,19 @@ impl<'t> Reader<'t> {
     }
 
     /// Runs part of an instruction, unless an earlier part failed.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, action: impl FnOnce(&mut Self) -> Action) {
         if self.is_line_broken || self.has_given_up() {
             self.is_line_broken = true;
         } else if let Err(error) = action(self) {
-            self.is_line_broken = true;
-            self.report(*error);
+            self.break_line(error);
         }
+    }
+
+    #[cold]
+    fn break_line(&mut self, error: Failure) {
+        self.is_line_broken = true;
+        self.report(*error);
     }
 
     /// Runs a statement that is one action.

@@ -74,12 +74,10 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn without_comments(text: &str) -> Cow<'_, str> {
-    let Some((before, rest)) = text.split_once('/').filter(|(_, rest)| rest.starts_with('*'))
-    else {
-        return text.into();
-    };
-    let mut kept = before.to_owned();
-    for piece in rest.split("/*") {
+    let slash = memchr(b'/', text.as_bytes());
+    let Some(start) = slash.filter(|&at| text[at..].starts_with("/*")) else { return text.into() };
+    let mut kept = text[..start].to_owned();
+    for piece in text[start + 1..].split("/*") {
         kept.push_str(piece.split_once("*/").map_or("", |(_, after)| after));
     }
     kept.into()
@@ -97,8 +95,19 @@ pub fn starts_with_operand(text: &[u8]) -> bool {
     }
 }
 
-/// Whether `text` starts as the value that is printed after a constant operand does.
-pub fn starts_with_constant(text: &[u8]) -> bool {
+/// The length of the ` (0x1)` that may follow a constant operand, or 0.
+pub fn constant_length(text: &[u8]) -> usize {
+    let open = leading_spaces(text);
+    match &text[open..] {
+        [b'(', inside @ ..] if starts_with_constant(inside) => {
+            let close = inside.iter().position(|byte| matches!(byte, b')' | b'\n'));
+            close.map_or(0, |close| open + 1 + close + usize::from(inside[close] == b')'))
+        }
+        _ => 0,
+    }
+}
+
+fn starts_with_constant(text: &[u8]) -> bool {
     matches!(text.first(), Some(b'0'..=b'9' | b'-'))
         || ["true", "false", "nan", "inf"].iter().any(|word| text.starts_with(word.as_bytes()))
 }

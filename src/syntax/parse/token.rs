@@ -22,6 +22,7 @@ pub const STATEMENT_KEYWORDS: [&str; 13] = [
     "struct",
 ];
 
+/// In the order of the grammar's list, so that a token is its own number there.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\f]+", utf8 = false)]
 #[rustfmt::skip]
@@ -81,11 +82,7 @@ pub enum Token {
     #[token("+")] Plus,
     #[token("*")] Star,
 
-    /// These never reach the parser.
-    #[regex("//|;|#")] LineComment,
-    #[token("/*")] BlockComment,
-
-    // The rest depend on what came before them, and are made by `Lexer`.
+    // These depend on what came before them, and are made by `Lexer`.
     /// A name, or other text without structure.
     Text,
     /// What is between two parentheses.
@@ -98,6 +95,10 @@ pub enum Token {
     Hint,
     /// What a comment after an ALU instruction says of it.
     FloatControls,
+
+    /// These two never reach the parser, and it refuses the rest.
+    #[regex("//|;|#")] LineComment,
+    #[token("/*")] BlockComment,
     /// A `(` or `/*` without its end.
     Unclosed,
     Invalid,

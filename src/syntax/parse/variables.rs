@@ -13,6 +13,7 @@ use super::scan::{items, words};
 use super::{Range, Reader};
 use crate::ir::{Location, Precision, Streams, Type, Var, VarFlags, Variable};
 use crate::ops::{Access, InterpMode, Modes, component_of_letter, parse_location};
+use crate::small::CollectSmall;
 
 fn is_qualifier(word: &str) -> bool {
     word == "none" || Access::from_any_word(word).is_some() || Precision::from_name(word).is_some()
@@ -27,7 +28,7 @@ impl<'t> Reader<'t> {
         self.statement(|reader| {
             let text = reader.text(text);
             let is_equals = |word: &&str| word.starts_with('=');
-            let all: SmallVec<[&str; 12]> = words(text).collect();
+            let all: SmallVec<[&str; 12]> = words(text).collect_small();
             let end = all.iter().position(is_equals).unwrap_or(all.len());
             let initializer = all.get(end).map(|equals| {
                 let offset = reader.span_of(equals).start - reader.span_of(text).start;
