@@ -65,7 +65,18 @@ impl Printer<'_> {
                 out.push(',');
             }
             out.push(' ');
-            self.operand(out, operand, slot, modifiers.op_sel & half != 0)
+            match *operand {
+                Operand {
+                    value: Value::Registers(registers),
+                    neg: false,
+                    abs: false,
+                    sext: false,
+                } if !slot.ty.is_16_bit() => {
+                    registers.write(out);
+                    Ok(())
+                }
+                _ => self.operand(out, operand, slot, modifiers.op_sel & half != 0),
+            }
         };
         for (&result, slot) in results.iter().zip(info.results()) {
             write(&result.into(), slot, Modifiers::HIGH_RESULT)?;
@@ -76,6 +87,8 @@ impl Printer<'_> {
         Ok(())
     }
 
+    /// Most operands are plain registers, which need none of this.
+    #[inline(never)]
     fn operand(&self, out: &mut String, operand: &Operand, slot: &Slot, high: bool) -> fmt::Result {
         let is_constant = matches!(operand.value, Value::Constant(_));
         let brackets = match (operand.sext, operand.neg, operand.abs) {

@@ -125,7 +125,16 @@ impl Selector<'_> {
         let next = self.create_block();
         self.branch(opcode, taken, next);
         self.lanes_go(self.current, next);
+        self.program.blocks[next].follows = Some(self.current);
         self.start_block(next);
+    }
+
+    /// A block for where the if or loop that starts here ends.
+    fn create_end(&mut self, node: Node) -> BlockId {
+        let end = self.create_block();
+        let is_left = self.flow.jumped_from.contains(node);
+        self.program.blocks[end].follows = (!is_left).then_some(self.current);
+        end
     }
 
     fn skip_target(&mut self) -> BlockId {
@@ -248,7 +257,8 @@ impl Selector<'_> {
 
     fn uniform_if(&mut self, node: Node, branch: If) -> Selected {
         let after = self.func.block_after(node);
-        let [then_block, else_block, join] = [(); 3].map(|()| self.create_block());
+        let (then_block, else_block) = (self.create_block(), self.create_block());
+        let join = self.create_end(node);
         self.declare_phis(after, false);
         let when_false = self.uniform_test(self.func.condition(branch).into());
         self.branch(when_false, else_block, then_block);
@@ -278,7 +288,7 @@ impl Selector<'_> {
     /// A divergent if whose arms both reach their end.
     fn masked_if(&mut self, node: Node, branch: If, is_inverted: bool) -> Selected {
         let (after, exec) = (self.func.block_after(node), Operand::from(self.exec()));
-        let [first_block, join] = [(); 2].map(|()| self.create_block());
+        let (first_block, join) = (self.create_block(), self.create_end(node));
         let idle = self.idle_block(if is_inverted { branch.then_arm } else { branch.else_arm });
         self.declare_phis(after, true);
         if let Some(idle) = idle {
@@ -374,7 +384,7 @@ impl Selector<'_> {
             return Err(self.unsupported("a continue construct"));
         }
         let (top, after) = (self.func.first_block(repeat.body), self.func.block_after(node));
-        let [header, exit] = [(); 2].map(|()| self.create_block());
+        let (header, exit) = (self.create_block(), self.create_end(node));
         let is_divergent = self.divergence.has_divergent_break(node);
         let kills = self.flow.killed_in.contains(node);
         let saved = (is_divergent || kills).then(|| self.saved_exec());
