@@ -11,6 +11,7 @@ mod intrinsics;
 mod layouts;
 mod pointers;
 mod rays;
+mod reuse;
 mod subgroups;
 mod system_values;
 mod textures;
@@ -120,6 +121,7 @@ impl Program {
         }
         let mut program = compiler.program;
         usage::annotate(&mut program, &compiler.constants);
+        reuse::share_slots(&mut program);
         Ok(program)
     }
 }

@@ -25,7 +25,7 @@ impl Executor<'_, '_, '_> {
         }
     }
 
-    /// A result's slot always comes after its sources'.
+    /// A result never has the slot of a source.
     #[inline(always)]
     pub(super) fn alu(&mut self, alu: &Alu) {
         let context = self.context(alu.bits, alu.component);
@@ -33,9 +33,13 @@ impl Executor<'_, '_, '_> {
         let (width, active) = (subgroup.width, subgroup.active);
         let first = active.trailing_zeros() as usize;
         let count = MAX_LANES - active.leading_zeros() as usize - first;
-        let (earlier, later) = subgroup.storage.values.split_at_mut(alu.result.0 as usize * width);
-        let column = |slot: &Slot| &earlier[slot.0 as usize * width + first..][..count];
-        let results = &mut later[first..first + count];
+        let (earlier, rest) = subgroup.storage.values.split_at_mut(alu.result.0 as usize * width);
+        let (results, later) = rest.split_at_mut(width);
+        let column = |slot: &Slot| match slot.0.checked_sub(alu.result.0 + 1) {
+            Some(further) => &later[further as usize * width + first..][..count],
+            None => &earlier[slot.0 as usize * width + first..][..count],
+        };
+        let results = &mut results[first..first + count];
         let evaluate = |results: &mut [u64]| match &alu.sources[..] {
             [a] => alu.op.evaluate_lanes(&context, &[column(a)], results),
             [a, b] => alu.op.evaluate_lanes(&context, &[column(a), column(b)], results),
