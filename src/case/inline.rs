@@ -8,6 +8,7 @@
 
 use super::{Buffer, Case, Data, ExpectedData, Resource};
 use crate::diag::{Diagnostic, Span};
+use crate::num::parse_word;
 
 /// With repetitions spelled out.
 const MAX_WORDS: usize = 1 << 22;
@@ -135,11 +136,10 @@ impl<'t> Line<'t> {
 }
 
 fn word(text: &str) -> Option<u32> {
-    if let Some(digits) = text.strip_prefix("0x") {
-        return u32::from_str_radix(digits, 16).ok();
-    }
-    if text.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit()) {
-        return text.parse().ok().or(text.parse().ok().map(i32::cast_unsigned));
+    if text.starts_with("0x")
+        || text.trim_start_matches(['-', '+']).bytes().all(|byte| byte.is_ascii_digit())
+    {
+        return parse_word(text);
     }
     text.parse().ok().map(f32::to_bits)
 }

@@ -3,7 +3,7 @@
 //! Keys change between releases, so the lines are kept as they were read.
 
 use crate::diag::Span;
-use crate::num::{FloatMode, FloatModes, Rounding};
+use crate::num::{FloatMode, FloatModes, Rounding, parse_unsigned};
 use crate::ops::{AluFlags, Dialect};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,13 +23,6 @@ pub struct Header {
 fn same_key(a: &str, b: &str) -> bool {
     let plain = |byte| if matches!(byte, b'-' | b' ') { b'_' } else { byte };
     a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| plain(a) == plain(b))
-}
-
-fn parse_number(text: &str) -> Option<u64> {
-    match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => text.parse().ok(),
-    }
 }
 
 /// Groups of three bits, one for each float width.
@@ -53,7 +46,7 @@ impl Header {
     }
 
     pub fn number(&self, key: &str) -> Option<u64> {
-        parse_number(self.get(key)?)
+        parse_unsigned(self.get(key)?)
     }
 
     pub fn flag(&self, key: &str) -> bool {

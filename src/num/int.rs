@@ -36,3 +36,19 @@ pub const fn int_max(bits: u8) -> i64 {
 pub const fn int_min(bits: u8) -> i64 {
     !int_max(bits)
 }
+
+/// Reads a decimal number, or a hexadecimal one after `0x`.
+pub fn parse_unsigned(text: &str) -> Option<u64> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
+}
+
+/// Like [`parse_unsigned`], for 32 bits that may also be written as a negative number.
+pub fn parse_word(text: &str) -> Option<u32> {
+    match parse_unsigned(text) {
+        Some(number) => number.try_into().ok(),
+        None => text.parse().ok().map(i32::cast_unsigned),
+    }
+}

@@ -10,6 +10,7 @@ use super::{
     IoFlags, IoSemantics, Modes, Scope, Semantics, Stage, parse_location, write_location,
 };
 use crate::names::{Names, Symbol};
+use crate::num::parse_word;
 
 /// What the spelling of an index depends on besides its value.
 pub struct IndexContext<'a> {
@@ -94,13 +95,6 @@ pub fn component_of_letter(letter: u8) -> Option<u8> {
     }
 }
 
-fn parse_number(text: &str) -> Option<u32> {
-    match text.strip_prefix("0x") {
-        Some(digits) => u32::from_str_radix(digits, 16).ok(),
-        None => text.parse().ok().or_else(|| text.parse::<i32>().ok().map(i32::cast_unsigned)),
-    }
-}
-
 macro_rules! number_index {
     ($($type:ty),*) => {$(
         impl IndexType for $type {
@@ -111,7 +105,7 @@ macro_rules! number_index {
                 bits as Self
             }
             fn parse(text: &str, _: &mut Names) -> Result<Self, BadValue> {
-                let number = parse_number(text);
+                let number = parse_word(text);
                 number.map(|n| n as Self).ok_or_else(|| BadValue::new(text, "a 32-bit number"))
             }
             fn write(self, out: &mut String, _: &IndexContext) {
@@ -246,7 +240,7 @@ impl IndexType for WriteMask {
         let from_letters =
             text.bytes().try_fold(0, |mask, letter| Some(mask | 1 << component_of_letter(letter)?));
         from_letters
-            .or_else(|| parse_number(text)?.try_into().ok())
+            .or_else(|| parse_word(text)?.try_into().ok())
             .map(Self)
             .ok_or_else(|| BadValue::new(text, "a write mask such as `xyw`"))
     }
@@ -361,7 +355,7 @@ impl IndexType for Access {
         if text == "none" {
             return Ok(Self::empty());
         }
-        if let Some(number) = parse_number(text) {
+        if let Some(number) = parse_word(text) {
             return Ok(Self::from_bits_retain(number));
         }
         flag_words(text).try_fold(Self::empty(), |access, word| {

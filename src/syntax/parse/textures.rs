@@ -3,6 +3,7 @@
 use super::reader::Action;
 use super::{Range, Reader};
 use crate::ir::TexFlags;
+use crate::num::parse_word;
 use crate::ops::{Dim, TexOp, TexSrc};
 
 impl<'t> Reader<'t> {
@@ -49,9 +50,7 @@ impl<'t> Reader<'t> {
             let labelled = text.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
             let (value, label) =
                 labelled.map_or((text, ""), |(value, label)| (value.trim(), label));
-            let flags = text
-                .strip_prefix("backend_flags=0x")
-                .and_then(|hex| u32::from_str_radix(hex, 16).ok());
+            let flags = text.strip_prefix("backend_flags=").and_then(parse_word);
             match label {
                 "gather_component" => {
                     reader.line.tex.gather_component = Some(reader.number(value)?)

@@ -2,7 +2,7 @@
 
 #[derive(logos::Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
-#[logos(skip(r"//[^\n]*", allow_greedy = true))]
+#[logos(skip(r"//[^\r\n]*", allow_greedy = true))]
 pub enum Token<'t> {
     #[regex("[A-Za-z_][A-Za-z0-9_]*")]
     Name(&'t str),
