@@ -198,7 +198,10 @@ impl Counter {
             entering.drain(..).for_each(|(phi, known)| run.learn(phi, &known));
             let repeats = run.region(simple.body, false);
             let is_blind = run.current.conditions.is_empty();
-            iterations.push(std::mem::take(&mut run.current));
+            // The next iteration most likely knows as much.
+            let constants = Vec::with_capacity(run.current.constants.len());
+            let next = Iteration { constants, conditions: Vec::new() };
+            iterations.push(std::mem::replace(&mut run.current, next));
             if is_blind || !repeats && run.breaks == 0 {
                 return Err(Uncounted::Unknown);
             } else if run.has_unknown_index {

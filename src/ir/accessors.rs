@@ -36,20 +36,20 @@ impl Function {
 
     /// The text that it came from, or that of the instruction that it was made for.
     pub fn span(&self, inst: Inst) -> Span {
-        self.insts[inst].span
+        self.written[inst].span
     }
 
     pub fn value_name(&self, value: Value) -> Name {
-        self.insts[value].name
+        self.written[value].name
     }
 
     pub fn spelling(&self, inst: Inst) -> Spelling {
-        self.insts[inst].spelling
+        self.written[inst].spelling
     }
 
     /// Whether it is printed as `div`. Edits do not keep this up to date.
     pub fn is_marked_divergent(&self, value: Value) -> bool {
-        self.insts[value].divergent
+        self.written[value].divergent
     }
 
     pub fn srcs(&self, inst: Inst) -> &[Src] {

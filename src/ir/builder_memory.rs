@@ -7,6 +7,7 @@ use super::{
     Var,
 };
 use crate::ops::{Barrier, Index, IndexKind, IntrinsicOp, Modes, Stage, WriteMask, idx};
+use crate::small::CollectSmall;
 
 impl Builder<'_> {
     /// An intrinsic with the indices that the function's dialect has, in Mesa's order.
@@ -29,7 +30,7 @@ impl Builder<'_> {
                 indices.push(given.unwrap_or_else(|| data.default_index(kind)));
             }
         }
-        let srcs: SmallVec<[Src; 4]> = srcs.iter().copied().map(Src::from).collect();
+        let srcs: SmallVec<[Src; 4]> = srcs.iter().copied().map(Src::from).collect_small();
         let inst = self.func.create_intrinsic(InstKind::Intrinsic(op), shape, &srcs, &indices);
         self.insert(inst)
     }

@@ -55,6 +55,11 @@ impl Function {
         self.census[content as usize] as usize
     }
 
+    /// How many instructions are in blocks.
+    pub fn inst_count(&self) -> usize {
+        self.census.iter().sum::<u32>() as usize
+    }
+
     pub fn has(&self, content: Content) -> bool {
         self.count(content) > 0
     }
@@ -67,7 +72,7 @@ impl Function {
 
     /// The instructions that `pick` accepts, in order, for a walk that edits them.
     pub fn collect_insts(&self, pick: impl Fn(Inst) -> bool) -> Vec<Inst> {
-        let mut picked = Vec::with_capacity(self.census.iter().sum::<u32>() as usize);
+        let mut picked = Vec::with_capacity(self.inst_count());
         for block in self.blocks() {
             for inst in self.insts(block) {
                 if pick(inst) {

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::function::{Slice, Slot};
+use super::function::{Slice, Slot, Written};
 use super::{
     Block, Cursor, DerefKind, Fragment, Function, Inst, InstKind, NodeKind, Region, Src, Value, Var,
 };
@@ -124,8 +124,8 @@ impl Function {
             *var = map.variables.get(var).copied().unwrap_or(*var);
         }
         let copy = self.create(data.kind, data.shape, &[]);
-        self.insts[copy].span = data.span;
-        self.insts[copy].divergent = data.divergent;
+        let Written { span, divergent, .. } = origin.unwrap_or(self).written[inst];
+        (self.written[copy].span, self.written[copy].divergent) = (span, divergent);
         self.insts[copy].data = match data.kind {
             InstKind::Const | InstKind::Deref(_) => {
                 copy_slice(&mut self.constants, origin.map(|from| &*from.constants), data.data)
@@ -138,10 +138,14 @@ impl Function {
             }
             _ => Slice::default(),
         };
-        for slot in data.srcs.range().filter(|_| data.kind != InstKind::Phi) {
+        if matches!(data.kind, InstKind::Phi) {
+            return copy;
+        }
+        self.insts[copy].srcs.len = data.srcs.len;
+        for slot in data.srcs.range() {
             let from = origin.unwrap_or(self);
             let (src, role) = (from.srcs[slot], from.links[Slot::new(slot)].role);
-            self.push_src(copy, Src { value: map.value(src.value), ..src }, role);
+            self.push_slot(copy, Src { value: map.value(src.value), ..src }, role);
         }
         copy
     }

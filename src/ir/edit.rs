@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::function::{InstData, Link, Slice, Slot};
+use super::function::{InstData, Link, Slice, Slot, Written};
 use super::{
     ArrayIndex, Block, Changes, Content, Cursor, Deref, Function, Inst, InstKind, Name, Shape,
     Spelling, Src, Swizzle, Tex, Use, Value,
@@ -19,15 +19,17 @@ impl Function {
     pub fn create(&mut self, kind: InstKind, shape: Shape, srcs: &[Src]) -> Inst {
         let name = Name::Number(self.next_number);
         self.next_number += u32::from(shape != Shape::NONE);
+        self.written.push(Written {
+            spelling: Spelling::Usual,
+            divergent: false,
+            name,
+            span: Span::NONE,
+        });
         let inst = self.insts.push(InstData {
             kind,
             content: Content::of(kind),
             class: Changes::of(kind),
             shape,
-            spelling: Spelling::Usual,
-            divergent: false,
-            name,
-            span: Span::NONE,
             edited: self.now,
             srcs: Slice { start: self.srcs.len() as u32, len: srcs.len() as u32 },
             data: Slice::default(),
@@ -216,15 +218,18 @@ impl Function {
         self.insts[inst].srcs.len += 1;
     }
 
-    #[inline]
-    fn push_slot(&mut self, user: Inst, src: Src, role: u32) {
+    #[inline(always)]
+    pub(super) fn push_slot(&mut self, user: Inst, src: Src, role: u32) {
         self.srcs.push(src);
         let slot = self.links.push(Link { user, prev: None.into(), next: None.into(), role });
         self.link(slot, src.value);
     }
 
+    #[inline(always)]
     fn push_slots(&mut self, user: Inst, srcs: &[Src]) {
-        srcs.iter().for_each(|&src| self.push_slot(user, src, 0));
+        for &src in srcs {
+            self.push_slot(user, src, 0);
+        }
     }
 
     fn clear_srcs(&mut self, inst: Inst) {
@@ -356,7 +361,7 @@ impl Function {
     pub fn set_kind(&mut self, inst: Inst, kind: InstKind) {
         let old = self.replace_kind(inst, kind);
         debug_assert_eq!(std::mem::discriminant(&old), std::mem::discriminant(&kind));
-        self.insts[inst].spelling = Spelling::Usual;
+        self.written[inst].spelling = Spelling::Usual;
         self.touch(inst);
     }
 
@@ -365,7 +370,7 @@ impl Function {
         debug_assert!(matches!(kind, InstKind::Alu(_) | InstKind::Undef | InstKind::Const));
         self.touch(inst);
         self.replace_kind(inst, kind);
-        self.insts[inst].spelling = Spelling::Usual;
+        self.written[inst].spelling = Spelling::Usual;
         self.set_srcs(inst, srcs);
         let mut next = self.insts[inst].first_use;
         while let Some(slot) = next.expand() {
@@ -393,25 +398,25 @@ impl Function {
     }
 
     pub fn set_span(&mut self, inst: Inst, span: Span) {
-        self.insts[inst].span = span;
+        self.written[inst].span = span;
     }
 
     pub fn set_value_name(&mut self, value: Value, name: Name) {
-        self.insts[value].name = name;
+        self.written[value].name = name;
     }
 
     /// Gives `value` a number that no other has had.
     pub fn set_fresh_name(&mut self, value: Value) {
-        self.insts[value].name = Name::Number(self.next_number);
+        self.written[value].name = Name::Number(self.next_number);
         self.next_number += 1;
     }
 
     pub fn set_spelling(&mut self, inst: Inst, spelling: Spelling) {
-        self.insts[inst].spelling = spelling;
+        self.written[inst].spelling = spelling;
     }
 
     pub fn mark_divergent(&mut self, value: Value, divergent: bool) {
-        self.insts[value].divergent = divergent;
+        self.written[value].divergent = divergent;
     }
 
     /// Sets an index, and tells whether the instruction has it: older releases lack some.

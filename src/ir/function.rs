@@ -99,6 +99,15 @@ impl Slice {
     }
 }
 
+/// How an instruction was written. Walks do not need it, so it is kept apart.
+#[derive(Clone, Copy)]
+pub(super) struct Written {
+    pub spelling: Spelling,
+    pub divergent: bool,
+    pub name: Name,
+    pub span: Span,
+}
+
 #[derive(Clone)]
 pub(super) struct InstData {
     pub kind: InstKind,
@@ -106,10 +115,6 @@ pub(super) struct InstData {
     /// What an edit to it counts as.
     pub class: Changes,
     pub shape: Shape,
-    pub spelling: Spelling,
-    pub divergent: bool,
-    pub name: Name,
-    pub span: Span,
     pub edited: Moment,
     pub srcs: Slice,
     /// Its constants, indices or texture, by its kind.
@@ -140,6 +145,7 @@ pub struct Function {
     pub shows_divergence: bool,
 
     pub(super) insts: PrimaryMap<Inst, InstData>,
+    pub(super) written: PrimaryMap<Inst, Written>,
     pub(super) srcs: Vec<Src>,
     pub(super) links: PrimaryMap<Slot, Link>,
     pub(super) constants: Vec<u64>,
@@ -174,6 +180,7 @@ impl Function {
             dialect,
             shows_divergence: false,
             insts: PrimaryMap::new(),
+            written: PrimaryMap::new(),
             srcs: Vec::new(),
             links: PrimaryMap::new(),
             constants: Vec::new(),
@@ -199,6 +206,7 @@ impl Function {
     /// Makes room for about this many more instructions.
     pub fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
+        self.written.reserve(insts);
         self.srcs.reserve(2 * insts);
         self.links.reserve(2 * insts);
         self.constants.reserve(insts / 2);

@@ -28,6 +28,10 @@ struct Memo<T> {
 impl<T: Copy> Memo<T> {
     const NEW: Self = Self { places: Vec::new(), entries: Vec::new() };
 
+    fn get(&self, value: Value, component: u8) -> Option<T> {
+        self.entries[self.places.get(value.index())?.clone().nth(component.into())? as usize]
+    }
+
     /// The position of a component in `entries`.
     fn place(&mut self, func: &Function, value: Value, component: u8) -> usize {
         if value.index() >= self.places.len() {
@@ -67,11 +71,18 @@ impl Ranges {
     }
 
     /// The range of the first component of `src`, read as an unsigned integer.
+    #[inline]
     pub fn int(&mut self, func: &Function, src: Src) -> IntRange {
         let (value, component) = (src.value, src.swizzle.get(0));
-        if let Some(values) = func.constant(value) {
-            return IntRange::exactly(values[usize::from(component)]);
+        match func.constant(value) {
+            Some(values) => IntRange::exactly(values[usize::from(component)]),
+            None => (self.ints.get(value, component))
+                .unwrap_or_else(|| self.new_int(func, value, component)),
         }
+    }
+
+    #[inline(never)]
+    fn new_int(&mut self, func: &Function, value: Value, component: u8) -> IntRange {
         let unknown = IntRange::any(func.bits(value));
         let compute = |ranges: &mut Self| ranges.compute_int(func, value, component);
         let place = self.ints.place(func, value, component);

@@ -8,7 +8,7 @@ use super::rule::{Aspects, MAX_NODES, MAX_OPERANDS, NodeKind, Part, Rule};
 use super::rule_set::RuleSet;
 use super::values::{Knowledge, Values};
 use crate::analysis::{FloatRange, IntRange, Ranges};
-use crate::ir::{Function, Globals, Inst, MAX_COMPONENTS, Src, Swizzle};
+use crate::ir::{Function, Globals, Inst, InstKind, MAX_COMPONENTS, Src, Swizzle};
 use crate::num::mask;
 use crate::ops::{AluOp, Dialect};
 
@@ -134,7 +134,9 @@ impl<'a> Matcher<'a> {
         candidate: Candidate,
     ) -> bool {
         let root = &rule.nodes[0];
-        root.operands().zip(&self.operands).for_each(|(node, &src)| self.matched[node] = src);
+        for position in 0..root.arity.into() {
+            self.matched[root.operand(position)] = self.operands[position];
+        }
         root.widths & self.values.bits[0] != 0
             && (candidate.is_straight && self.match_from(func, set, rule, 1)
                 || candidate.is_swapped && {
@@ -152,15 +154,17 @@ impl<'a> Matcher<'a> {
         rule: &'a Rule,
         first: usize,
     ) -> bool {
-        for position in first..rule.pattern_len {
-            let (node, src) = (&rule.nodes[position], self.matched[position]);
+        for (position, node) in (first..MAX_NODES).zip(&rule.pattern()[first..]) {
+            let src = self.matched[position];
             let bits = func.bits(src.value);
             self.values.bits[position] = bits;
             if node.widths & bits == 0 || self.values.bits[usize::from(node.leader)] != bits {
                 return false;
             }
             let is_match = match node.kind {
-                NodeKind::Variable => !node.is_constant || func.constant(src.value).is_some(),
+                NodeKind::Variable => {
+                    !node.is_constant || matches!(func.kind(src.value), InstKind::Const)
+                }
                 NodeKind::Same => {
                     let other = self.matched[node.operand(0)];
                     let constants = || constant_lanes(func, src).zip(constant_lanes(func, other));
@@ -203,11 +207,13 @@ impl<'a> Matcher<'a> {
     }
 
     fn conditions_hold(&mut self, func: &Function, rule: &Rule) -> bool {
-        self.values.prepare(rule);
-        for (position, _) in rule.pattern().iter().enumerate().filter(|(_, node)| node.is_constant)
-        {
-            let lanes = constant_lanes(func, self.matched[position]).into_iter().flatten();
-            self.values.columns[position].iter_mut().zip(lanes).for_each(|(to, from)| *to = from);
+        self.values.reserve(rule);
+        for position in rule.constants_in(0..rule.pattern_len) {
+            let (src, column) = (self.matched[position], &mut self.values.columns[position]);
+            let values = func.constant(src.value).unwrap_or_default();
+            for lane in 0..src.swizzle.len() {
+                column[usize::from(lane)] = values[usize::from(src.swizzle.get(lane))];
+            }
             self.values.undefined[position] = 0;
         }
         let every_lane = mask(self.values.lanes as u8);
@@ -221,7 +227,8 @@ impl<'a> Matcher<'a> {
     fn compute_constants(&mut self, func: &Function, rule: &Rule, part: &Part) -> bool {
         let mut analysis = Analysis { func, ranges: &mut self.ranges, matched: &self.matched };
         let mut undefined = 0;
-        for position in part.nodes.clone().filter(|&each| rule.nodes[each].is_constant) {
+        for position in rule.constants_in(part.nodes.clone()) {
+            self.values.infer_bits(rule, position);
             self.values.compute(position, &rule.nodes[position], &mut analysis);
             undefined |= self.values.undefined[position];
         }

@@ -95,6 +95,7 @@ struct Simplifier<'a, 'c> {
 impl Simplifier<'_, '_> {
     /// Fails with the instruction at which the budget ran out.
     fn settle(&mut self) -> Result<(), Inst> {
+        let mut users = Vec::new();
         for look in 0..=MAX_SECOND_LOOKS {
             let earlier = self.rewrites;
             while let Some(inst) = self.pending.pop() {
@@ -105,8 +106,10 @@ impl Simplifier<'_, '_> {
                     continue;
                 }
                 let first_new = self.func.inst_capacity();
-                let users: SmallVec<[Inst; 4]> =
-                    if look > 0 { self.func.users(inst).collect() } else { SmallVec::new() };
+                users.clear();
+                if look > 0 {
+                    users.extend(self.func.users(inst));
+                }
                 if !self.simplify(inst, op, look == 0) {
                     continue;
                 }
@@ -114,7 +117,8 @@ impl Simplifier<'_, '_> {
                 if self.rewrites > self.budget {
                     return Err(inst);
                 }
-                self.pending.extend(users.into_iter().chain([inst]));
+                self.pending.append(&mut users);
+                self.pending.push(inst);
                 self.pending.extend((first_new..self.func.inst_capacity()).rev().map(Inst::new));
             }
             if self.rewrites == earlier {

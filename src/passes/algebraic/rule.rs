@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::diag::Span;
-use crate::num::{float_from_f64, truncate};
+use crate::num::{float_from_f64, mask, truncate};
 use crate::ops::named::named_enum;
 use crate::ops::{AluFlags, AluOp, BaseType};
 
@@ -103,11 +103,23 @@ pub enum NodeKind {
     Fact(Fact),
 }
 
+impl NodeKind {
+    pub fn arity(self) -> u8 {
+        match self {
+            Self::Op(op) => op.info().inputs.len() as u8,
+            Self::Same | Self::Fact(_) => 1,
+            Self::Variable | Self::Literal(_) => 0,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     pub kind: NodeKind,
     /// Positions in the rule.
     pub operands: [u8; MAX_OPERANDS],
+    /// How many of them it has.
+    pub arity: u8,
     /// Whether its value is known once the pattern has matched.
     pub is_constant: bool,
     /// The bit sizes that it may have, or-ed together. Just one if `leader` is not in the pattern.
@@ -119,12 +131,7 @@ pub struct Node {
 
 impl Node {
     pub fn operands(&self) -> impl Iterator<Item = usize> + Clone + '_ {
-        let count = match self.kind {
-            NodeKind::Op(op) => op.info().inputs.len(),
-            NodeKind::Same | NodeKind::Fact(_) => 1,
-            NodeKind::Variable | NodeKind::Literal(_) => 0,
-        };
-        self.operands[..count].iter().map(|&operand| usize::from(operand))
+        self.operands[..self.arity.into()].iter().map(|&operand| usize::from(operand))
     }
 
     pub fn operand(&self, position: usize) -> usize {
@@ -149,6 +156,8 @@ pub struct Rule {
     /// The pattern from its root down, then the conditions, then the replacement.
     pub nodes: Vec<Node>,
     pub pattern_len: usize,
+    /// A bit for each node that [is constant](Node::is_constant).
+    pub constants: u64,
     pub conditions: SmallVec<[Part; 1]>,
     pub replacement: Part,
     pub ignores: Aspects,
@@ -164,6 +173,16 @@ impl Rule {
 
     pub fn root(&self) -> AluOp {
         self.nodes[0].instruction().expect("a pattern is an operation")
+    }
+
+    /// The positions of the constant nodes among these.
+    pub fn constants_in(&self, nodes: Range<usize>) -> impl Iterator<Item = usize> {
+        let mut set = self.constants & mask(nodes.end as u8) & !mask(nodes.start as u8);
+        std::iter::from_fn(move || {
+            let first = (set != 0).then_some(set.trailing_zeros() as usize)?;
+            set &= set - 1;
+            Some(first)
+        })
     }
 
     /// The operations that it builds.

@@ -27,16 +27,20 @@ impl<const LANES: usize> Values<LANES> {
         Self { lanes: LANES, modes, bits: [0; MAX_NODES], columns, undefined: [0; MAX_NODES] }
     }
 
-    /// Makes room for a rule, and works out its other bit sizes from those of its pattern.
-    pub fn prepare(&mut self, rule: &Rule) {
+    /// Makes room for a rule.
+    #[inline]
+    pub fn reserve(&mut self, rule: &Rule) {
         if self.columns.len() < rule.nodes.len() {
             self.columns.resize(rule.nodes.len().next_multiple_of(16), [0; LANES]);
         }
-        for (position, node) in (rule.pattern_len..).zip(&rule.nodes[rule.pattern_len..]) {
-            let leader = usize::from(node.leader);
-            let is_matched = leader < rule.pattern_len;
-            self.bits[position] = if is_matched { self.bits[leader] } else { node.widths };
-        }
+    }
+
+    /// Works out the bit size of a node after the pattern, from those of the pattern.
+    #[inline]
+    pub fn infer_bits(&mut self, rule: &Rule, position: usize) {
+        let Node { leader, widths, .. } = rule.nodes[position];
+        let is_matched = usize::from(leader) < rule.pattern_len;
+        self.bits[position] = if is_matched { self.bits[usize::from(leader)] } else { widths };
     }
 
     pub fn column(&self, node: usize) -> &[u64] {
@@ -45,8 +49,11 @@ impl<const LANES: usize> Values<LANES> {
 
     /// The lanes in which the node has a defined value that `accept` accepts.
     pub fn lanes_where(&self, node: usize, accept: impl Fn(u64) -> bool) -> u64 {
-        let lanes = self.column(node).iter().rev();
-        lanes.fold(0, |set, &value| set << 1 | u64::from(accept(value))) & !self.undefined[node]
+        let accepted = match self.column(node) {
+            &[only] => accept(only).into(),
+            all => all.iter().rev().fold(0, |set, &value| set << 1 | u64::from(accept(value))),
+        };
+        accepted & !self.undefined[node]
     }
 
     /// Computes a node whose operands have been computed. Variables are the caller's to set.
@@ -79,7 +86,7 @@ impl<const LANES: usize> Values<LANES> {
         let context = AluContext { bits, modes: self.modes, component: 0 };
         let (mut operands, mut result) = ([&[][..]; MAX_OPERANDS], [0; LANES]);
         operands.iter_mut().zip(node.operands()).for_each(|(to, from)| *to = self.column(from));
-        let operands = &operands[..op.info().inputs.len()];
+        let operands = &operands[..node.arity.into()];
         let undefined = op.evaluate_lanes(&context, operands, &mut result[..self.lanes]);
         self.columns[position] = result;
         undefined | self.inherited_undefined(op, node, bits)

@@ -205,6 +205,7 @@ fn unroll(func: &mut Function, simple: SimpleLoop, trips: &Trips) {
     }
     let original = func.extract_region(simple.body);
     let mut map = CopyMap::default();
+    map.values.reserve(func.blocks_in(original.region()).flat_map(|it| func.insts(it)).count());
     for (number, iteration) in trips.iterations.iter().enumerate() {
         let edge = usize::from(number > 0);
         let state: Vec<_> =

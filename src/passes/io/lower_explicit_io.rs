@@ -150,12 +150,12 @@ impl Lowering<'_> {
     ) -> Lowered<Option<Value>> {
         use IntrinsicOp as Op;
         let op = b.func.as_intrinsic(inst).expect("an intrinsic");
-        let size = memory_size(self.globals, deref.modes) as u32;
+        let size = || memory_size(self.globals, deref.modes) as u32;
         if op == Op::DerefBufferArrayLength {
             return self.array_length(b, inst, deref, address).map(Some);
         }
         if op == Op::LaunchMeshWorkgroupsWithPayloadDeref {
-            let (count, range) = (b.func.src(inst, 0), Index::new(idx::RANGE, size));
+            let (count, range) = (b.func.src(inst, 0), Index::new(idx::RANGE, size()));
             b.intrinsic(Op::LaunchMeshWorkgroups, Shape::NONE, &[count], &[range]);
             return Ok(None);
         }
@@ -165,7 +165,7 @@ impl Lowering<'_> {
         })?;
         let variable = address.variable.map(|var| &self.globals.variables[var]);
         let range = match (deref.modes, variable) {
-            (Modes::UNIFORM, _) => size,
+            (Modes::UNIFORM, _) => size(),
             (Modes::PUSH_CONST, Some(variable)) => {
                 let extent = self.addresses.layouts(deref.modes).extent(variable.ty).ok();
                 let size = extent.and_then(|extent| u32::try_from(extent.size).ok());

@@ -3,9 +3,11 @@
 //! A root is a variable, a buffer binding or a pointer. Roots belong to objects, and two roots
 //! overlap only if they belong to one object, or one of them may point anywhere.
 
+use std::hash::Hash;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::aliasing_modes;
@@ -160,10 +162,10 @@ impl<'g> Aliases<'g> {
     pub fn new(globals: &'g Globals) -> Self {
         Self {
             globals,
-            nodes: PrimaryMap::with_capacity(2 * USUAL_PATHS),
-            variables: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
-            roots: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
-            children: FxHashMap::with_capacity_and_hasher(USUAL_PATHS, FxBuildHasher),
+            nodes: PrimaryMap::new(),
+            variables: FxHashMap::default(),
+            roots: FxHashMap::default(),
+            children: FxHashMap::default(),
             bindings: None,
             shared_overlaps: None,
         }
@@ -230,7 +232,7 @@ impl<'g> Aliases<'g> {
         };
         let object = is_aliased.then(|| self.unrestricted(variable.mode));
         let path = add_root(&mut self.nodes, variable.ty, variable.mode);
-        self.variables.insert(var, path);
+        with_room(&mut self.variables).insert(var, path);
         let node = &mut self.nodes[path];
         node.object = object.unwrap_or(path).into();
         (node.variable, node.access) = (var.into(), variable.access);
@@ -288,11 +290,13 @@ impl<'g> Aliases<'g> {
     }
 
     fn root(&mut self, key: Key, ty: Type, modes: Modes) -> Path {
-        *self.roots.entry(key).or_insert_with(|| add_root(&mut self.nodes, ty, modes))
+        *with_room(&mut self.roots)
+            .entry(key)
+            .or_insert_with(|| add_root(&mut self.nodes, ty, modes))
     }
 
     pub fn child(&mut self, parent: Path, step: Step) -> Path {
-        *self.children.entry((parent, step)).or_insert_with(|| {
+        *with_room(&mut self.children).entry((parent, step)).or_insert_with(|| {
             let (path, types) = (self.nodes.next_key(), &self.globals.types);
             let above = &mut self.nodes[parent];
             let ty = match step {
@@ -381,7 +385,16 @@ impl<'g> Aliases<'g> {
     }
 }
 
+/// Saves a table that is used at all its first rounds of growth.
+fn with_room<K: Eq + Hash>(table: &mut FxHashMap<K, Path>) -> &mut FxHashMap<K, Path> {
+    if table.is_empty() {
+        table.reserve(USUAL_PATHS);
+    }
+    table
+}
+
 fn add_root(nodes: &mut PrimaryMap<Path, Node>, ty: Type, modes: Modes) -> Path {
+    nodes.reserve(USUAL_PATHS.saturating_sub(nodes.len()));
     nodes.push(Node {
         parent: None.into(),
         root: nodes.next_key(),

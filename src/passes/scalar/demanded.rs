@@ -10,16 +10,19 @@ use crate::ops::{Effect, idx};
 pub struct Demanded(Vec<u16>);
 
 impl Demanded {
-    /// `insts` are the function's instructions, in order.
-    pub fn new(func: &Function, insts: &[Inst]) -> Self {
+    pub fn new(func: &Function) -> Self {
         let mut demanded = Self(vec![0; func.inst_capacity()]);
-        for branch in func.nodes().filter_map(|node| func.as_if(node)) {
-            demanded.0[func.condition(branch).index()] = 1;
-        }
         // Only a phi can ask more of a value that the walk has passed.
         let mut again = Vec::new();
-        for &inst in insts.iter().rev() {
-            demanded.spread(func, inst, |value| again.extend(func.is_phi(inst).then_some(value)));
+        let last = func.last_block(func.body());
+        for block in std::iter::successors(Some(last), |&block| func.prev_block(block)) {
+            if let Some(branch) = func.node_after(block).and_then(|node| func.as_if(node)) {
+                demanded.0[func.condition(branch).index()] = 1;
+            }
+            for inst in func.insts_backwards(block) {
+                let is_phi = func.is_phi(inst);
+                demanded.spread(func, inst, |value| again.extend(is_phi.then_some(value)));
+            }
         }
         while let Some(inst) = again.pop() {
             demanded.spread(func, inst, |value| again.push(value));
@@ -31,7 +34,7 @@ impl Demanded {
         self.0[value.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     fn spread(&mut self, func: &Function, inst: Inst, mut grew: impl FnMut(Value)) {
         let (wanted, kind) = (self.of(inst), func.kind(inst));
         if wanted == 0 && func.is_removable(inst) {

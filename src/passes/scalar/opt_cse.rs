@@ -10,9 +10,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
 use crate::analysis::{Cfg, Dominance};
-use crate::ir::{
-    Alu, Block, Changes, Content, Function, Globals, Inst, InstKind, Progress, Region,
-};
+use crate::ir::{Alu, Block, Changes, Function, Globals, Inst, InstKind, Progress, Region};
 use crate::ops::{Effect, IndexKind, IntrinsicOp, Traits};
 use crate::passes::flow::hoisting::common_place;
 use crate::passes::{Context, OptionKind, Pass, PassOption};
@@ -32,16 +30,23 @@ pub const PASS: Pass = Pass::function("opt-cse", "Shares equal computations", ru
 
 #[derive(Clone, Copy)]
 struct Entry {
-    hash: u64,
+    hash: u32,
     inst: Inst,
     block: Block,
     /// Which invocations are active can change only where this does.
     stretch: u32,
 }
 
+impl Entry {
+    /// The table looks at both ends of a hash.
+    fn wide_hash(&self) -> u64 {
+        u64::from(self.hash) << 32 | u64::from(self.hash)
+    }
+}
+
 fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress {
     let hoists = cx.options.flag("hoist");
-    let mut table = HashTable::<Entry>::with_capacity(func.count(Content::Other));
+    let mut table = HashTable::<Entry>::with_capacity(func.inst_count());
     let dominance = OnceCell::new();
     let (mut shared, mut stretch) = (0, 0);
     let mut next_block = Some(func.entry_block());
@@ -54,10 +59,10 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
                 stretch += u32::from(may_end_invocations(func, inst));
                 continue;
             }
-            let entry = Entry { hash: hash(func, inst), inst, block, stretch };
+            let entry = Entry { hash: hash(func, inst) as u32, inst, block, stretch };
             let is_equal =
                 |other: &Entry| other.hash == entry.hash && are_equal(func, other.inst, inst);
-            match table.find_mut(entry.hash, is_equal) {
+            match table.find_mut(entry.wide_hash(), is_equal) {
                 Some(earlier) if is_available(func, &dominance, *earlier, entry) => {
                     merge(func, earlier.inst, inst);
                     shared += 1;
@@ -73,7 +78,7 @@ fn run(func: &mut Function, globals: &mut Globals, cx: &mut Context) -> Progress
                     shared += 1;
                 }
                 Some(earlier) => *earlier = entry,
-                None => _ = table.insert_unique(entry.hash, entry, |entry| entry.hash),
+                None => _ = table.insert_unique(entry.wide_hash(), entry, Entry::wide_hash),
             }
         }
         next_block = func.next_block(block);
@@ -141,6 +146,7 @@ fn merge(func: &mut Function, kept: Inst, removed: Inst) {
     func.replace(removed, kept);
 }
 
+#[inline(always)]
 fn hash_of(item: impl Hash) -> u64 {
     let mut hasher = FxHasher::default();
     item.hash(&mut hasher);
@@ -152,7 +158,10 @@ fn hash(func: &Function, inst: Inst) -> u64 {
     let sources = || func.srcs(inst).iter().map(hash_of).fold(0, u64::wrapping_add);
     match func.kind(inst) {
         InstKind::Alu(alu) => hash_of((alu.op, sources())),
-        InstKind::Const => hash_of((func.bits(inst), func.constant(inst))),
+        InstKind::Const => {
+            let values = func.constant(inst).unwrap_or_default().iter();
+            values.fold(func.bits(inst).into(), |hash, value| hash_of(hash ^ value.rotate_left(8)))
+        }
         InstKind::Phi => hash_of((func.block_of(inst), sources())),
         InstKind::Deref(deref) => {
             let parent = func.srcs(inst).first().map(|src| src.value);

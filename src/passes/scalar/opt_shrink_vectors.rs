@@ -25,17 +25,16 @@ struct Narrowing {
 }
 
 fn run(func: &mut Function, _: &mut Globals, cx: &mut Context) -> Progress {
-    if !func.all_insts().any(|inst| func.components(inst) > 1 && can_shrink(func, inst)) {
+    let mut vectors = func.collect_insts(|inst| func.components(inst) > 1);
+    vectors.retain(|&inst| can_shrink(func, inst));
+    if vectors.is_empty() {
         return Progress::Unchanged;
     }
-    let insts = func.collect_insts(|_| true);
-    let demanded = Demanded::new(func, &insts);
+    let demanded = Demanded::new(func);
     let mut shrunk = 0;
-    for inst in insts {
+    for inst in vectors {
         let wanted = demanded.of(inst);
-        if func.components(inst) > 1 && wanted != 0 && can_shrink(func, inst) {
-            shrunk += usize::from(shrink(func, inst, wanted));
-        }
+        shrunk += usize::from(wanted != 0 && shrink(func, inst, wanted));
     }
     cx.count("vectors shrunk", shrunk);
     (shrunk > 0).into()
@@ -120,6 +119,10 @@ fn narrow(
     wanted: u16,
     are_equal: impl Fn(u8, u8) -> bool,
 ) -> Option<Narrowing> {
+    let width = func.components(inst);
+    if wanted == func.shape(inst).mask() && !(1..width).any(|b| (0..b).any(|a| are_equal(a, b))) {
+        return None;
+    }
     let mut kept = SmallVec::<[u8; MAX_COMPONENTS]>::new();
     let place = |component: u8| match kept.iter().position(|&other| are_equal(other, component)) {
         _ if wanted >> component & 1 == 0 => 0,
@@ -129,13 +132,16 @@ fn narrow(
             kept.len() as u8 - 1
         }
     };
-    let places = (0..func.components(inst)).map(place).collect();
-    Some(Narrowing { kept: padded(kept, func.components(inst), |kept| kept[0])?, places })
+    let places = (0..width).map(place).collect();
+    Some(Narrowing { kept: padded(kept, width, |kept| kept[0])?, places })
 }
 
 /// A load loses components at its end. It loses those at its start where that costs nothing.
 fn narrow_load(func: &Function, load: Inst, wanted: u16) -> Option<Narrowing> {
     let (width, end) = (func.components(load), (u16::BITS - wanted.leading_zeros()) as u8);
+    if wanted == func.shape(load).mask() {
+        return None;
+    }
     let can_advance = func.find_index(load, idx::COMPONENT).is_some() && func.bits(load) == 32;
     let start = if can_advance && width <= 4 { wanted.trailing_zeros() as u8 } else { 0 };
     let kept = padded((start..end).collect(), width, |kept| kept.len() as u8)?;

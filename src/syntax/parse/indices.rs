@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Reader;
-use super::reader::Action;
+use super::reader::{Action, USUAL_NAMES};
 use super::scan::{items, without_comments};
 use crate::diag::{Diagnostic, one_of};
 use crate::ir::Shape;
@@ -24,8 +24,8 @@ pub struct IndexCache<'t> {
 
 impl Default for IndexCache<'_> {
     fn default() -> Self {
-        let lists = FxHashMap::with_capacity_and_hasher(24, FxBuildHasher);
-        Self { lists, pool: Vec::with_capacity(64) }
+        let lists = FxHashMap::with_capacity_and_hasher(USUAL_NAMES, FxBuildHasher);
+        Self { lists, pool: Vec::with_capacity(4 * USUAL_NAMES) }
     }
 }
 
@@ -116,7 +116,7 @@ impl<'t> Reader<'t> {
 
     fn index(&mut self, op: Option<IntrinsicOp>, item: &'t str, data: Shape) -> Action<Index> {
         let plain = without_comments(item);
-        let (kind, value) = classify(plain.trim());
+        let (kind, value) = classify(plain.trim_ascii());
         let kept = |reader: &mut Self, kind, bits| Index {
             kind,
             bits,
@@ -224,7 +224,7 @@ fn classify(item: &str) -> (IndexKind, &str) {
         };
     };
     let is_io = || key.split_whitespace().eq(["io", "location"]);
-    let kind = IndexKind::from_any_name(key.trim_end())
+    let kind = IndexKind::from_any_name(key.trim_ascii_end())
         .or_else(|| is_io().then_some(IndexKind::IoSemantics));
-    (kind.unwrap_or(IndexKind::Unknown), value.trim_start())
+    (kind.unwrap_or(IndexKind::Unknown), value.trim_ascii_start())
 }

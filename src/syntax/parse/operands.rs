@@ -38,11 +38,16 @@ impl<'t> Key<'t> {
     #[inline]
     fn of(name: &'t str) -> Self {
         let start = if name.starts_with('%') { 1 } else { "ssa_".len() };
-        let digits = Some(&name.as_bytes()[start..]).filter(|digits| digits.len() < 8);
-        let append = |number: u32, byte: &u8| Some(number * 10 + char::from(*byte).to_digit(10)?);
-        match digits.and_then(|digits| digits.iter().try_fold(0, append)) {
-            Some(number) if number < DENSE_NUMBERS => Self::Dense(number),
-            _ => Self::Other(&name[start..]),
+        let digits = &name.as_bytes()[start..];
+        let (mut number, mut is_short_number) = (0u32, digits.len() < 8);
+        for digit in digits.iter().map(|byte| byte.wrapping_sub(b'0')) {
+            number = number.wrapping_mul(10).wrapping_add(digit.into());
+            is_short_number &= digit < 10;
+        }
+        if is_short_number && number < DENSE_NUMBERS {
+            Self::Dense(number)
+        } else {
+            Self::Other(&name[start..])
         }
     }
 }
@@ -139,21 +144,21 @@ impl<'t> Reader<'t> {
     /// Takes `32x4 %1 = ` apart.
     #[inline]
     pub fn whole_result(&mut self, divergent: Option<bool>, range: Range) {
-        let (Range(start, end), bytes) = (range, self.text(range).as_bytes());
-        let size = bytes.iter().take_while(|&&byte| byte != b' ').count() as u32;
+        let (start, end) = (range.0, range.1 - " = ".len() as u32);
+        let bytes = self.bytes(Range(start, end));
+        let size = bytes.iter().position(|&byte| byte == b' ').unwrap_or(0) as u32;
         let name = bytes.iter().rposition(|&byte| byte == b'%').unwrap_or(0) as u32;
-        self.modern_result(divergent, Range(start, start + size), Range(start + name, end - 3));
+        self.modern_result(divergent, Range(start, start + size), Range(start + name, end));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn modern_result(&mut self, divergent: Option<bool>, size: Range, name: Range) {
         self.see_dialect(Dialect::Modern);
-        let size = self.text(size);
-        let usual = match *size.as_bytes() {
+        let usual = match *self.bytes(size) {
             [b'3', b'2'] => Shape::WORD,
             [b'1'] => Shape::BOOL,
             [b'3', b'2', b'x', digit @ b'2'..=b'4'] => Shape::new(32, digit - b'0'),
-            _ => return self.rare_result(size, divergent, name),
+            _ => return self.rare_result(self.text(size), divergent, name),
         };
         self.expect_result(usual, divergent, name);
     }

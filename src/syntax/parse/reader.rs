@@ -10,6 +10,9 @@ use crate::diag::{Diagnostic, Span};
 use crate::ir::{FuncId, Function, Globals, Inst, Shader, Type, Var};
 use crate::ops::{Dialect, Modes, Stage};
 
+/// Tables start with room for this many entries.
+pub const USUAL_NAMES: usize = 24;
+
 /// An action's error. The rest of its line is parsed, but builds nothing.
 pub type Failure = Box<Diagnostic>;
 pub type Action<T = ()> = Result<T, Failure>;
@@ -59,6 +62,7 @@ pub struct Reader<'t> {
 impl<'t> Reader<'t> {
     pub fn new(source: &'t str, base: usize) -> Self {
         let Shader { mut globals, functions } = Shader::new(Stage::Compute, Dialect::Modern);
+        globals.variables.reserve(USUAL_NAMES);
         let func = Function::new(globals.names.intern(""), Dialect::Modern);
         Self {
             source,
@@ -71,13 +75,13 @@ impl<'t> Reader<'t> {
             has_stage: false,
             knows_dialect: false,
             function_ids: FxHashMap::default(),
-            global_variables: FxHashMap::default(),
-            earlier_locals: FxHashMap::default(),
+            global_variables: FxHashMap::with_capacity_and_hasher(USUAL_NAMES, FxBuildHasher),
+            earlier_locals: FxHashMap::with_capacity_and_hasher(USUAL_NAMES, FxBuildHasher),
             open_struct: None,
             calls: Vec::new(),
             initializers: Vec::new(),
             index_cache: IndexCache::default(),
-            pointees: FxHashMap::with_capacity_and_hasher(24, FxBuildHasher),
+            pointees: FxHashMap::with_capacity_and_hasher(USUAL_NAMES, FxBuildHasher),
             warned: FxHashSet::default(),
             body: Body::outside(&func),
             func,
@@ -100,9 +104,9 @@ impl<'t> Reader<'t> {
         self.text(Range(start + 1, end - 1))
     }
 
-    /// The source from this offset on.
-    pub fn rest(&self, start: u32) -> &'t [u8] {
-        &self.source.as_bytes()[start as usize..]
+    #[inline]
+    pub fn bytes(&self, Range(start, end): Range) -> &'t [u8] {
+        &self.source.as_bytes()[start as usize..end as usize]
     }
 
     pub fn span(&self, Range(start, end): Range) -> Span {

@@ -3,7 +3,7 @@
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-use super::reader::Action;
+use super::reader::{Action, USUAL_NAMES};
 use super::{Range, Reader};
 use crate::diag::{Diagnostic, Span};
 use crate::ir::{
@@ -98,7 +98,7 @@ impl<'t> Reader<'t> {
     }
 
     pub fn start_function(&mut self, name: Range) {
-        let (rest, name) = (self.rest(name.1), self.text(name));
+        let (rest, name) = (self.bytes(Range(name.1, self.len() as u32)), self.text(name));
         if self.body.function.is_some() {
             let error = self.unclosed().label(self.span_of(name), "the next function starts here");
             return self.give_up(error);
@@ -118,6 +118,7 @@ impl<'t> Reader<'t> {
         // A guess from the length of the text saves most of the growing of tables.
         let lines = memmem::find(rest, b"impl ").unwrap_or(rest.len()) / BYTES_PER_INSTRUCTION;
         self.func.reserve(lines.min(MOST_RESERVED));
+        self.body.variables.reserve(lines.min(USUAL_NAMES));
         self.body.labels.reserve(lines.min(MOST_RESERVED) / 16);
     }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::reader::Action;
 use super::scan::{items, words};
 use super::{Range, Reader};
-use crate::ir::{Location, Precision, Streams, Type, Var, VarFlags, Variable};
+use crate::ir::{Location, Precision, Streams, Type, TypeKind, Var, VarFlags, Variable};
 use crate::ops::{Access, InterpMode, Modes, component_of_letter, parse_location};
 use crate::small::CollectSmall;
 
@@ -170,7 +170,7 @@ impl<'t> Reader<'t> {
         let (qualifiers, ty, name) = match *words {
             [ref rest @ .., ty, name]
                 if !is_qualifier(ty)
-                    && (is_image(ty) || !is_image(name) || variable.mode != Modes::IMAGE) =>
+                    && (variable.mode != Modes::IMAGE || is_image(ty) || !is_image(name)) =>
             {
                 (rest, ty, name)
             }
@@ -181,7 +181,8 @@ impl<'t> Reader<'t> {
         };
         variable.ty = self.parse_type(ty)?;
         let types = &self.globals.types;
-        let has_format = is_image(ty) && !types.is_struct(types.without_arrays(variable.ty));
+        let element = types.without_arrays(variable.ty);
+        let has_format = types.kind(element) == TypeKind::Opaque && is_image(ty);
         for &word in qualifiers {
             match (Access::from_any_word(word), Precision::from_name(word)) {
                 (Some(access), _) => variable.access |= access,

@@ -146,7 +146,10 @@ impl Trial<'_> {
                 choice /= count;
             }
         }
-        self.values.prepare(self.rule);
+        self.values.reserve(self.rule);
+        for position in self.rule.pattern_len..self.rule.nodes.len() {
+            self.values.infer_bits(self.rule, position);
+        }
     }
 
     fn is_float(&self, node: usize) -> bool {

@@ -46,7 +46,9 @@ pub(super) fn rule<'t>(
     let replacement = resolver.part(written.replacement)?;
     let ignores = written.ignored.iter().map(aspect).collect::<Resolved<_>>()?;
     let (nodes, span) = (resolver.nodes.to_vec(), written.span);
-    let mut rule = Rule { nodes, pattern_len, conditions, replacement, ignores, file, span };
+    let constants = nodes.iter().rev().fold(0, |set, node| set << 1 | u64::from(node.is_constant));
+    let mut rule =
+        Rule { nodes, pattern_len, constants, conditions, replacement, ignores, file, span };
     widths::infer(&mut rule)?;
     Ok(rule)
 }
@@ -84,7 +86,8 @@ impl<'a, 't> Resolver<'a, 't> {
 
     fn push(&mut self, kind: NodeKind, is_constant: bool, span: Span) -> usize {
         let (operands, leader) = ([0; MAX_OPERANDS], self.nodes.len() as u8);
-        self.nodes.push(Node { kind, operands, is_constant, widths: ANY_WIDTH, leader, span });
+        let (arity, widths) = (kind.arity(), ANY_WIDTH);
+        self.nodes.push(Node { kind, operands, arity, is_constant, widths, leader, span });
         leader.into()
     }
 
@@ -224,8 +227,10 @@ impl<'a, 't> Resolver<'a, 't> {
             Expr::Operator(op, ref operands) => (NodeKind::Op(op), operands),
             Expr::Call(word, ref operands) => (self.callee(word, operands)?, operands),
         };
-        let operands: SmallVec<[usize; MAX_OPERANDS]> =
-            operands.iter().map(|&operand| self.value(operand)).collect::<Resolved<_>>()?;
+        let (written, mut operands) = (operands, SmallVec::<[usize; MAX_OPERANDS]>::new());
+        for &operand in written {
+            operands.push(self.value(operand)?);
+        }
         let is_fact = matches!(kind, NodeKind::Fact(_));
         if is_fact && self.variables.iter().all(|&(_, node)| node != operands[0]) {
             return Err(Diagnostic::error("a fact is about a name from the pattern").at(span));
