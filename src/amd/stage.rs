@@ -152,8 +152,10 @@ pub fn has_outputs_in_memory(stage: Stage) -> bool {
 pub fn check_barriers(func: &Function, stage: HardwareStage) -> Result<(), Diagnostic> {
     let waits =
         |&inst: &_| func.as_barrier(inst).is_some_and(|it| it.execution_scope >= Scope::Workgroup);
-    let is_allowed = matches!(stage, HardwareStage::Cs | HardwareStage::Hs | HardwareStage::Ngg);
-    let Some(barrier) = func.all_insts().find(waits).filter(|_| !is_allowed) else { return Ok(()) };
+    if matches!(stage, HardwareStage::Cs | HardwareStage::Hs | HardwareStage::Ngg) {
+        return Ok(());
+    }
+    let Some(barrier) = func.all_insts().find(waits) else { return Ok(()) };
     Err(Diagnostic::error(format!("a barrier cannot wait for the workgroup in the {stage} stage"))
         .at(func.span(barrier))
         .note("either half of a merged shader can have no threads, and the barrier would hang")

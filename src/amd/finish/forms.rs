@@ -83,7 +83,7 @@ fn shorten_multiply_add(inst: &mut Inst, machine: Machine) {
     else {
         return;
     };
-    let is_plain = (inst.neg | inst.abs) == 0 && inst.modifiers == Modifiers::default();
+    let is_plain = (inst.neg | inst.abs) == 0 && inst.modifiers.are_default();
     if !is_plain
         || !accumulate.exists_on(machine.target)
         || !inst.sources[1].is_vgpr()

@@ -295,21 +295,28 @@ impl Hazards {
     }
 
     fn pass(&mut self, inst: &Inst) {
-        let immediate =
-            if let Some(&Operand::Immediate(bits)) = inst.sources.last() { bits } else { 0 };
-        let waits_for =
-            |wait| inst.is(op::s_waitcnt_depctr) && Dependencies::decode(immediate).contains(wait);
+        let immediate = || match inst.sources.last() {
+            Some(&Operand::Immediate(bits)) => bits,
+            _ => 0,
+        };
+        let waits_for = |wait| {
+            inst.is(op::s_waitcnt_depctr) && Dependencies::decode(immediate()).contains(wait)
+        };
         let rows = hazards(self.machine);
-        self.open.retain_mut(|open| {
+        let mut has_ended = false;
+        for open in &mut self.open {
             open.left = open.left.saturating_sub(match rows[open.row].cure {
-                Cure::WaitStates(_) if inst.is(op::s_nop) => immediate as u8 + 1,
+                Cure::WaitStates(_) if inst.is(op::s_nop) => immediate() as u8 + 1,
                 Cure::WaitStates(_) => 1,
                 Cure::Valus(_, wait) | Cure::Wait(wait) if waits_for(wait) => u8::MAX,
                 Cure::Valus(..) | Cure::AnyValu => inst.is_valu().into(),
                 Cure::Wait(_) => 0,
-                Cure::StoreWait => (inst.is(op::s_waitcnt_vscnt) && immediate == 0).into(),
+                Cure::StoreWait => (inst.is(op::s_waitcnt_vscnt) && immediate() == 0).into(),
             });
-            open.left > 0
-        });
+            has_ended |= open.left == 0;
+        }
+        if has_ended {
+            self.open.retain(|open| open.left > 0);
+        }
     }
 }

@@ -9,6 +9,7 @@ use crate::amd::mir::{Block, Inst, Operand, Program};
 fn scalar_bits(registers: Registers) -> u128 {
     const SCC_BIT: u32 = 120;
     match registers.first {
+        first if first.is_vector() => 0,
         Register::SCC => 1 << SCC_BIT,
         Register(first @ ..128) => u128::from((1_u32 << registers.count) - 1) << first,
         _ => 0,

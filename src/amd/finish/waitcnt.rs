@@ -4,7 +4,7 @@
 
 use super::dataflow::{State, insert_by_state};
 use crate::amd::isa::{
-    Dependencies, Encoding, Machine, Operation, Options, Register, Registers, WaitCounts, op,
+    Dependencies, Encoding, Flags, Machine, Operation, Options, Register, Registers, WaitCounts, op,
 };
 use crate::amd::mir::{Barrier, Inst, Marks, Op, Operand, Program, Storage};
 use crate::ops::Scope;
@@ -102,7 +102,9 @@ impl State for InFlight {
             issue.iter().for_each(|inst| self.require(inst, &mut counts));
             self.wait(counts, before);
         }
-        self.issue(&issue[0]);
+        if !issue[0].has(Flags::VALU | Flags::SALU) {
+            self.issue(&issue[0]);
+        }
     }
 }
 
@@ -127,18 +129,18 @@ impl InFlight {
             Queue::Flat => (counts.vm, counts.lgkm) = (0, 0),
             Queue::Export => counts.exp = 0,
         };
-        for read in inst.reads().filter_map(|reg| reg.physical()) {
-            self.claims
-                .iter()
-                .filter(|it| it.is_written && it.registers.overlaps(read))
-                .for_each(&mut wait_for);
-        }
-        let in_order = self
-            .queue(inst)
-            .filter(|queue| matches!(queue, Queue::Vector | Queue::Lds) && !is_sampled(inst));
+        inst.for_each_read(|read| {
+            let is_awaited = |it: &&Claim| it.is_written && read.overlaps(it.registers.into());
+            self.claims.iter().filter(is_awaited).for_each(&mut wait_for);
+        });
+        let is_in_order = |queue: Queue| {
+            matches!(queue, Queue::Vector | Queue::Lds)
+                && self.queue(inst) == Some(queue)
+                && !is_sampled(inst)
+        };
         inst.for_each_physical_write(self.machine, |written| {
             let is_racing = |it: &&Claim| {
-                it.registers.overlaps(written) && (Some(it.queue) != in_order || it.is_sampled)
+                it.registers.overlaps(written) && (it.is_sampled || !is_in_order(it.queue))
             };
             self.claims.iter().filter(is_racing).for_each(&mut wait_for);
         });

@@ -1,5 +1,6 @@
 //! Appends numbers to text. Assembly is mostly numbers, and `core::fmt` takes long over each.
 
+#[inline]
 pub(super) fn push_decimal(out: &mut String, number: i32) {
     if number < 0 {
         out.push('-');
@@ -13,8 +14,12 @@ pub(super) fn push_hex(out: &mut String, number: u32) {
 }
 
 fn push_digits<const RADIX: u32>(out: &mut String, number: u32) {
-    if number >= RADIX {
-        push_digits::<RADIX>(out, number / RADIX);
+    let digit = |value: u32| char::from_digit(value % RADIX, RADIX).unwrap_or('0');
+    if number >= RADIX * RADIX {
+        push_digits::<RADIX>(out, number / RADIX / RADIX);
     }
-    out.push(char::from(b"0123456789abcdef"[(number % RADIX) as usize]));
+    if number >= RADIX {
+        out.push(digit(number / RADIX));
+    }
+    out.push(digit(number));
 }

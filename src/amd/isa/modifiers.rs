@@ -6,6 +6,7 @@ use super::{Encoding, Opcode, Target, Type};
 
 /// Which encoding of its opcode a VALU instruction uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Form {
     /// The encoding in the opcode table: `_e32` for VOP1, VOP2 and VOPC.
     #[default]
@@ -245,6 +246,29 @@ impl Modifiers {
         let is_packed = info.encoding(Target::Gfx1100) == Encoding::Vop3p
             && info.sources()[0].ty != Type::Mixed;
         Self { op_sel_hi: if is_packed { 0b111 } else { 0 }, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn are_default(&self) -> bool {
+        let Self {
+            form: Form::Plain,
+            options,
+            offset: 0,
+            offset1: 0,
+            output_scale: OutputScale::One,
+            op_sel: 0,
+            op_sel_hi: 0,
+            neg_lo: 0,
+            neg_hi: 0,
+            dmask: 0,
+            dimension: None,
+            export: None,
+            wait: 0,
+        } = self
+        else {
+            return false;
+        };
+        options.is_empty()
     }
 
     pub fn has(&self, option: Options) -> bool {

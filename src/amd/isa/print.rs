@@ -56,55 +56,49 @@ impl Printer<'_> {
     fn operands(&self, out: &mut String) -> fmt::Result {
         let Instruction { opcode, results, sources, modifiers } = self.instruction;
         let is_dual = matches!(modifiers.form, Form::DualFirst | Form::DualSecond);
-        let (info, mut is_first) = (opcode.info(), true);
-        let mut write = |operand: &Operand, slot: &Slot, half: u8| {
-            if is_dual && slot.ty == Type::Mask {
-                return Ok(());
-            }
-            if !std::mem::take(&mut is_first) {
+        let (info, start) = (opcode.info(), out.len());
+        let is_named = |slot: &Slot| !is_dual || slot.ty != Type::Mask;
+        let separate = |out: &mut String| {
+            if out.len() > start {
                 out.push(',');
             }
             out.push(' ');
-            match *operand {
-                Operand {
-                    value: Value::Registers(registers),
-                    neg: false,
-                    abs: false,
-                    sext: false,
-                } if !slot.ty.is_16_bit() => {
-                    registers.write(out);
-                    Ok(())
-                }
-                _ => self.operand(out, operand, slot, modifiers.op_sel & half != 0),
-            }
         };
-        for (&result, slot) in results.iter().zip(info.results()) {
-            write(&result.into(), slot, Modifiers::HIGH_RESULT)?;
+        for (&result, slot) in results.iter().zip(info.results()).filter(|it| is_named(it.1)) {
+            separate(out);
+            result.write(out);
+            self.half(out, &result.into(), slot, Modifiers::HIGH_RESULT);
         }
-        for ((source, slot), &half) in sources.iter().zip(info.sources()).zip(&[1, 2, 4, 0]) {
-            write(source, slot, half)?;
+        for (position, (source, slot)) in sources.iter().zip(info.sources()).enumerate() {
+            if is_named(slot) {
+                separate(out);
+                self.source(out, source, slot, 1 << position & !Modifiers::HIGH_RESULT)?;
+            }
         }
         Ok(())
     }
 
-    /// Most operands are plain registers, which need none of this.
-    #[inline(never)]
-    fn operand(&self, out: &mut String, operand: &Operand, slot: &Slot, high: bool) -> fmt::Result {
-        let is_constant = matches!(operand.value, Value::Constant(_));
-        let brackets = match (operand.sext, operand.neg, operand.abs) {
+    /// `half` is its bit in `op_sel`.
+    fn source(&self, out: &mut String, source: &Operand, slot: &Slot, half: u8) -> fmt::Result {
+        let brackets = match (source.sext, source.neg, source.abs) {
+            (false, false, false) => None,
             (true, ..) => Some(["sext(", ")"]),
             (_, true, true) => Some(["-|", "|"]),
-            (_, true, false) if is_constant => Some(["neg(", ")"]),
+            (_, true, false) if matches!(source.value, Value::Constant(_)) => Some(["neg(", ")"]),
             (_, true, false) => Some(["-", ""]),
             (_, false, true) => Some(["|", "|"]),
-            (_, false, false) => None,
         };
         brackets.map_or(Ok(()), |[open, _]| out.write_str(open))?;
-        self.value(out, operand.value, slot)?;
-        if slot.ty.is_16_bit() && self.target.info().has_true16 && operand.is_vgpr() {
-            out.write_str(if high { ".h" } else { ".l" })?;
-        }
+        self.value(out, source.value, slot)?;
+        self.half(out, source, slot, half);
         brackets.map_or(Ok(()), |[_, close]| out.write_str(close))
+    }
+
+    #[inline]
+    fn half(&self, out: &mut String, operand: &Operand, slot: &Slot, half: u8) {
+        if slot.ty.is_16_bit() && self.target.info().has_true16 && operand.is_vgpr() {
+            out.push_str(if self.instruction.modifiers.op_sel & half != 0 { ".h" } else { ".l" });
+        }
     }
 
     fn value(&self, out: &mut String, value: Value, slot: &Slot) -> fmt::Result {
@@ -183,7 +177,7 @@ impl Printer<'_> {
     /// The assembler wants them in this order.
     fn modifiers(&self, out: &mut String) -> fmt::Result {
         let modifiers = &self.instruction.modifiers;
-        if *modifiers == Modifiers::default() && self.encoding() != Encoding::Vop3p {
+        if modifiers.are_default() && self.encoding() != Encoding::Vop3p {
             return self.wait(out);
         }
         let addressing = Options::IDXEN | Options::OFFEN;

@@ -9,6 +9,7 @@ use crate::amd::mir::{Marks, Operand};
 use crate::ir::{Function, Inst, Src, Value};
 use crate::num::sign_extend;
 use crate::ops::{Access, AluOp, Effect, IntrinsicOp, Modes, idx};
+use crate::small::CollectSmall;
 
 /// Whether a load says that nothing writes its memory while the shader runs.
 pub(super) fn is_constant(func: &Function, load: Inst) -> bool {
@@ -169,7 +170,7 @@ impl Selector<'_> {
         let unit = size.min(4);
         let words: Words = (0..bytes / unit)
             .map(|part| self.gather_bytes(&held, skipped + part * unit, unit))
-            .collect();
+            .collect_small();
         self.define(inst, &words);
         Ok(())
     }
@@ -244,7 +245,7 @@ impl Selector<'_> {
                     [(first * u32::from(stride)) as usize..(end * u32::from(stride)) as usize];
                 let defined =
                     |&word| if word == Operand::Undef && size < 4 { Operand::ZERO } else { word };
-                let parts: Words = parts.iter().map(defined).collect();
+                let parts: Words = parts.iter().map(defined).collect_small();
                 this.store_parts(at.plus(first * u32::from(size)), &parts, size.min(4));
                 mask &= u32::MAX << end;
             }

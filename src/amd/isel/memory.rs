@@ -4,6 +4,7 @@ use super::wide::Halves;
 use super::{Selector, Words};
 use crate::amd::isa::{Encoding, Opcode, Operation, Options, Target, Transfer, op};
 use crate::amd::mir::{File, Inst, Marks, Operand, Reg};
+use crate::small::CollectSmall;
 
 /// A place in memory, to which each access adds a constant.
 #[derive(Clone, Copy)]
@@ -133,12 +134,13 @@ impl Selector<'_> {
             let size = u32::from(piece.bytes());
             let words: Words = (0..size.div_ceil(4))
                 .map(|word| self.gather_bytes(&held, done + 4 * word, size.min(4)))
-                .collect();
+                .collect_small();
             let (operation, per_operand) = match piece {
                 Piece::Whole(bytes) => (Operation::Store(Transfer::of(bytes)), words.len()),
                 Piece::Pair(bytes) => (Operation::StorePair { bytes, stride: 1 }, words.len() / 2),
             };
-            let data: Words = words.chunks(per_operand).map(|it| self.vgpr_tuple(it)).collect();
+            let data: Words =
+                words.chunks(per_operand).map(|it| self.vgpr_tuple(it)).collect_small();
             self.access(self.memory_opcode(at.memory, operation), at, &[], &data);
             done += size;
         }
@@ -170,7 +172,7 @@ impl Selector<'_> {
         let parts: Words = (0..count / unit)
             .map(|at| locate(first + at * unit))
             .map(|(word, byte, _)| self.shr(word, Operand::word(8 * byte)))
-            .collect();
+            .collect_small();
         self.pack(&parts, 8 * unit as u8)
     }
 

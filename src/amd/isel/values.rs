@@ -58,8 +58,8 @@ impl Selector<'_> {
     /// The words of every component that `src` reads. Some may be [`Operand::Undef`].
     pub fn words(&self, src: impl Into<Src>) -> Words {
         let src = src.into();
-        let (start, stride, mut words) =
-            (self.start(src.value), self.stride(src.value), Words::new());
+        let (start, stride) = (self.start(src.value), self.stride(src.value));
+        let mut words = Words::new();
         for at in 0..self.func.width(src) {
             let first = start + usize::from(src.swizzle.get(at)) * stride;
             self.pool[first..first + stride].iter().for_each(|&word| words.push(word));
@@ -73,6 +73,7 @@ impl Selector<'_> {
     }
 
     /// The first component that `src` reads, of 64 bits.
+    #[inline]
     pub fn halves(&self, src: impl Into<Src>) -> [Operand; 2] {
         let src = src.into();
         let stride = self.stride(src.value);

@@ -10,6 +10,8 @@ use crate::amd::isa::{
 use crate::diag::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// A tag of its own is quicker to test than one packed into the barrier.
+#[repr(u8)]
 pub enum Op {
     Machine(Opcode),
     /// `p_start`: defines the arguments, in the order of the header's.
@@ -103,8 +105,12 @@ impl Inst {
         self.sources.clear();
     }
 
+    pub fn is_copy(&self) -> bool {
+        matches!(self.op, Op::Copy)
+    }
+
     pub(super) fn is_erased(&self) -> bool {
-        self.op == Op::Copy && self.results.is_empty()
+        self.is_copy() && self.results.is_empty()
     }
 
     pub fn opcode(&self) -> Option<Opcode> {
@@ -112,7 +118,7 @@ impl Inst {
     }
 
     pub fn is(&self, opcode: Opcode) -> bool {
-        self.op == Op::Machine(opcode)
+        self.opcode() == Some(opcode)
     }
 
     pub fn flags(&self) -> Flags {
@@ -160,7 +166,7 @@ impl Inst {
 
     /// Whether it is arithmetic or a copy, with no effect but its results and SCC.
     pub fn is_arithmetic(&self) -> bool {
-        let computes = self.op == Op::Copy
+        let computes = self.is_copy()
             || self.has(Flags::VALU | Flags::SALU)
                 && (!self.results.is_empty() || self.has(Flags::WRITES_SCC));
         computes && !self.has(Flags::WRITES_EXEC) && !self.marks.contains(Marks::PINNED)
@@ -176,23 +182,31 @@ impl Inst {
         self.marks.contains(Marks::PARTIAL) || self.has(Flags::READS_RESULT)
     }
 
+    /// The first result, if its old value matters.
+    fn kept_result(&self) -> Option<Reg> {
+        if self.reads_result() { self.results.first().copied() } else { None }
+    }
+
     /// The registers that it names and reads.
-    #[inline]
     pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
-        let mut kept = if self.reads_result() { self.results.first().copied() } else { None };
-        let mut sources = self.sources.iter();
-        std::iter::from_fn(move || sources.find_map(|it| it.reg()).or_else(|| kept.take()))
+        self.sources.iter().filter_map(|source| source.reg()).chain(self.kept_result())
+    }
+
+    /// [`Self::reads`] as plain loops, for the passes that see every instruction.
+    #[inline(always)]
+    pub fn for_each_read(&self, mut visit: impl FnMut(Reg)) {
+        for source in &self.sources {
+            if let Operand::Reg(reg) = source {
+                visit(*reg);
+            }
+        }
+        self.kept_result().into_iter().for_each(visit);
     }
 
     /// Whether every register that it names passes `test`.
     pub fn names_only(&self, test: impl Fn(Reg) -> bool) -> bool {
         self.results.iter().all(|&result| test(result))
             && self.sources.iter().all(|source| source.reg().is_none_or(&test))
-    }
-
-    /// The virtual words that it reads.
-    pub fn read_words(&self) -> impl Iterator<Item = usize> + '_ {
-        self.reads().flat_map(Reg::virtual_indices)
     }
 
     /// The virtual words that it writes.
@@ -257,8 +271,9 @@ impl Inst {
     }
 
     /// Visits the physical registers that it reads, named or not, with a vector operation's `exec`.
+    #[inline]
     pub fn for_each_physical_read(&self, machine: Machine, mut visit: impl FnMut(Registers)) {
-        self.reads().filter_map(Reg::physical).for_each(&mut visit);
+        self.for_each_read(|reg| reg.physical().into_iter().for_each(&mut visit));
         let Op::Machine(opcode) = self.op else {
             if self.results.iter().any(|it| it.is_vgpr() || it.file == File::VectorSlot) {
                 visit(Registers::exec(machine.wave_size));
@@ -283,8 +298,11 @@ impl Inst {
     }
 
     /// Visits the physical registers that it writes, named or not.
+    #[inline]
     pub fn for_each_physical_write(&self, machine: Machine, mut visit: impl FnMut(Registers)) {
-        self.results.iter().filter_map(|result| result.physical()).for_each(&mut visit);
+        for result in &self.results {
+            result.physical().into_iter().for_each(&mut visit);
+        }
         if self.is(op::v_swap_b32) {
             self.sources[0].reg().and_then(Reg::physical).into_iter().for_each(&mut visit);
         }
@@ -323,12 +341,16 @@ impl Inst {
     }
 
     /// The machine instruction, once every register is physical and every constant legal.
-    #[inline]
+    #[inline(always)]
     pub fn to_isa(&self, machine: Machine) -> Option<Instruction> {
-        let opcode = self.opcode()?;
-        let (mut results, mut sources) = (SmallVec::new(), SmallVec::new());
-        for (position, &source) in self.sources.iter().enumerate() {
-            let value = match source {
+        let (opcode, modifiers) = (self.opcode()?, self.modifiers);
+        let mut encoded =
+            Instruction { opcode, results: SmallVec::new(), sources: SmallVec::new(), modifiers };
+        for result in self.results.iter().take(opcode.info().results().len()) {
+            encoded.results.push(result.physical()?);
+        }
+        for (position, source) in self.sources.iter().enumerate() {
+            let value = match *source {
                 Operand::Reg(reg) => isa::Value::Registers(reg.physical()?),
                 Operand::Const(bits) => {
                     isa::Value::Constant(self.encode_constant(position, bits, machine)?)
@@ -340,12 +362,8 @@ impl Inst {
             };
             let is_set = |bits: u8| bits >> position & 1 != 0;
             let (neg, abs, sext) = (is_set(self.neg), is_set(self.abs), is_set(self.sext));
-            sources.push(isa::Operand { value, neg, abs, sext });
+            encoded.sources.push(isa::Operand { value, neg, abs, sext });
         }
-        let named = self.results.iter().take(opcode.info().results().len());
-        for result in named {
-            results.push(result.physical()?);
-        }
-        Some(Instruction { opcode, results, sources, modifiers: self.modifiers })
+        Some(encoded)
     }
 }

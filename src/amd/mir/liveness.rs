@@ -20,6 +20,15 @@ impl Segment {
     pub fn points(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
+
+    /// Grows to hold `other` too, if they touch.
+    fn absorb(&mut self, other: Self) -> bool {
+        let touches = other.start <= self.end && self.start <= other.end;
+        if touches {
+            *self = Self { start: self.start.min(other.start), end: self.end.max(other.end) };
+        }
+        touches
+    }
 }
 
 /// Live SGPRs and VGPRs.
@@ -38,44 +47,42 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn new(program: &Program) -> Self {
-        let (mut local, mut paths) = (Local::new(program), Paths::new(program));
-        let mut this = Self {
-            segments: Vec::with_capacity(local.pieces.len()),
-            word_starts: Vec::with_capacity(local.latest.len() + 1),
-            block_starts: std::mem::take(&mut local.block_starts),
-            vcc: std::mem::take(&mut local.vcc),
-        };
-        let (mut found, mut homes, mut origins) = (Vec::new(), Vec::new(), Vec::new());
-        for word in 0..local.latest.len() {
-            this.word_starts.push(this.segments.len() as u32);
-            let Some(last) = local.pieces(word).next() else { continue };
+        let (local, mut paths) = (Local::new(program), Paths::new(program));
+        let (words, starts) = (local.latest.len(), &local.block_starts);
+        let mut segments = Vec::with_capacity(words + words / 4);
+        let mut word_starts = Vec::with_capacity(words + 1);
+        let (mut found, mut homes, mut origins) = (Found::default(), Vec::new(), Vec::new());
+        for (word, last) in local.latest.iter().enumerate() {
+            word_starts.push(segments.len() as u32);
             if last.is_definition && last.earlier == NONE {
-                this.segments.push(last.segment);
+                segments.push(last.segment);
                 continue;
             }
-            for piece in local.pieces(word) {
-                found.push(piece.segment);
-                if piece.is_definition {
-                    homes.push(piece.block as BlockId);
-                    origins.push(piece.segment.start);
-                }
+            for piece in local.pieces(word).filter(|piece| piece.is_definition) {
+                homes.push(piece.block as BlockId);
+                origins.push(piece.segment.start);
             }
-            let need = local.pieces(word).filter(|it| !it.is_definition).map(|it| it.block as _);
-            let starts = &this.block_starts;
-            paths.search(program.temps.file(word).follows_lanes(), need, &homes, |stretch| {
-                let (start, end) = match stretch {
-                    Stretch::Throughout(blocks) => (starts[blocks.start], starts[blocks.end]),
-                    Stretch::AfterDefinition(at) => (origins[at], starts[homes[at] + 1]),
-                };
-                found.push(Segment { start, end });
-            });
-            merge(&mut found);
-            this.segments.append(&mut found);
+            paths.start_word(program.temps.file(word).follows_lanes());
+            for piece in local.pieces(word) {
+                let is_reached = piece.is_definition || found.covers(piece.segment.start);
+                found.add(piece.segment);
+                if is_reached {
+                    continue;
+                }
+                paths.search(piece.block as BlockId, &homes, |stretch| {
+                    let (start, end) = match stretch {
+                        Stretch::Throughout(blocks) => (starts[blocks.start], starts[blocks.end]),
+                        Stretch::AfterDefinition(at) => (origins[at], starts[homes[at] + 1]),
+                    };
+                    found.add(Segment { start, end });
+                });
+            }
+            found.move_to(&mut segments);
             homes.clear();
             origins.clear();
         }
-        this.word_starts.push(this.segments.len() as u32);
-        this
+        word_starts.push(segments.len() as u32);
+        Self { segments, word_starts, block_starts: local.block_starts, vcc: local.vcc }
     }
 
     pub fn segments(&self, word: usize) -> &[Segment] {
@@ -94,13 +101,13 @@ impl Liveness {
     /// How many words are live at each point, of the scalar file and of those that are `vector`.
     pub fn pressure(&self, temps: &Temps, vector: impl Fn(File) -> bool) -> Vec<Pressure> {
         let mut changes = vec![[0_u32; 2]; self.point_count() + 1];
-        for word in 0..temps.word_count() {
-            let file = match temps.file(word) {
+        for (file, range) in temps.files().zip(self.word_starts.windows(2)) {
+            let file = match file {
                 File::Scalar => 0,
                 file if vector(file) => 1,
                 _ => continue,
             };
-            for segment in self.segments(word) {
+            for segment in &self.segments[range[0] as usize..range[1] as usize] {
                 let Range { start, end } = segment.points();
                 changes[start][file] = changes[start][file].wrapping_add(1);
                 changes[end][file] = changes[end][file].wrapping_sub(1);
@@ -120,16 +127,27 @@ pub fn peak(pressure: &[Pressure]) -> Pressure {
     pressure.iter().fold([0; 2], |peak, live| [peak[0].max(live[0]), peak[1].max(live[1])])
 }
 
-/// Sorts `segments`, and joins those that touch.
-fn merge(segments: &mut Vec<Segment>) {
-    segments.sort_unstable_by_key(|it| it.start);
-    segments.dedup_by(|next, kept| {
-        let touches = next.start <= kept.end;
-        if touches {
-            kept.end = kept.end.max(next.end);
+/// The segments of one word. They mostly come from the last to the first, and touch.
+#[derive(Default)]
+struct Found(Vec<Segment>);
+
+impl Found {
+    fn add(&mut self, new: Segment) {
+        if !self.0.last_mut().is_some_and(|last| last.absorb(new)) {
+            self.0.push(new);
         }
-        touches
-    });
+    }
+
+    /// Whether the segment that was found last has `point`.
+    fn covers(&self, point: u32) -> bool {
+        self.0.last().is_some_and(|last| (last.start..last.end).contains(&point))
+    }
+
+    fn move_to(&mut self, segments: &mut Vec<Segment>) {
+        self.0.sort_unstable_by_key(|it| it.start);
+        self.0.dedup_by(|next, kept| kept.absorb(*next));
+        segments.extend(self.0.drain(..));
+    }
 }
 
 const NONE: u32 = u32::MAX;
@@ -140,15 +158,24 @@ struct Piece {
     segment: Segment,
     block: u32,
     is_definition: bool,
-    /// The word's piece before this one.
+    /// The word's piece before this one, in [`Local::earlier`].
     earlier: u32,
+}
+
+impl Piece {
+    const ABSENT: Self = Self {
+        segment: Segment { start: 0, end: 0 },
+        block: NONE,
+        is_definition: false,
+        earlier: NONE,
+    };
 }
 
 /// What each block shows by itself.
 struct Local {
-    pieces: Vec<Piece>,
-    /// Each word's last piece.
-    latest: Vec<u32>,
+    /// Each word's last piece, which for most is the only one.
+    latest: Vec<Piece>,
+    earlier: Vec<Piece>,
     block_starts: Vec<u32>,
     vcc: Vec<Segment>,
 }
@@ -157,35 +184,38 @@ impl Local {
     fn new(program: &Program) -> Self {
         let (words, target) = (program.temps.word_count(), program.machine().target);
         let mut this = Self {
-            pieces: Vec::with_capacity(2 * words),
-            latest: vec![NONE; words],
+            latest: vec![Piece::ABSENT; words],
+            earlier: Vec::with_capacity(words / 2),
             block_starts: Vec::with_capacity(program.blocks.len() + 1),
             vcc: Vec::new(),
         };
         let mut point = 0;
-        for block in &program.blocks {
-            this.block_starts.push(point);
-            block.phis.iter().for_each(|phi| this.write(phi.result, point, point + 1));
+        for (id, block) in (0..).zip(&program.blocks) {
+            let start = point;
+            this.block_starts.push(start);
+            block.phis.iter().for_each(|phi| this.write(phi.result, id, start, start + 1));
             point += 2;
             for inst in &block.insts {
-                inst.reads().for_each(|reg| this.read(reg, point + 1));
+                inst.for_each_read(|reg| this.read(reg, id, start, point + 1));
                 if inst.has(Flags::READS_VCC) {
-                    this.read_vcc(point + 1);
+                    this.read_vcc(start, point + 1);
                 }
                 let written = point + u32::from(!writes_early(inst, target));
                 point += 2;
-                inst.results.iter().for_each(|&result| this.write(result, written, point));
+                for &result in &inst.results {
+                    this.write(result, id, written, point);
+                }
             }
             if block.exit.has(Flags::READS_VCC) {
-                this.read_vcc(point);
+                this.read_vcc(start, point);
             }
             point += 2;
         }
         this.block_starts.push(point);
-        for &(from, source) in
-            program.blocks.iter().flat_map(|it| &it.phis).flat_map(|it| &it.sources)
-        {
-            this.keep_until(source, this.block_starts[from + 1]);
+        for phi in program.blocks.iter().flat_map(|block| &block.phis) {
+            for &(from, source) in &phi.sources {
+                this.keep_until(source, this.block_starts[from + 1]);
+            }
         }
         // Spill code needs the descriptor, wherever it turns out to be.
         program.scratch_descriptor.into_iter().for_each(|reg| this.keep_until(reg, point));
@@ -194,49 +224,48 @@ impl Local {
 
     /// From the last to the first.
     fn pieces(&self, word: usize) -> impl Iterator<Item = &Piece> {
-        let last = self.pieces.get(self.latest[word] as usize);
-        std::iter::successors(last, |piece| self.pieces.get(piece.earlier as usize))
+        let last = Some(&self.latest[word]).filter(|piece| piece.block != NONE);
+        std::iter::successors(last, |piece| self.earlier.get(piece.earlier as usize))
     }
 
-    fn block(&self) -> usize {
-        self.block_starts.len() - 1
+    #[inline(always)]
+    fn add(&mut self, word: usize, block: u32, segment: Segment, is_definition: bool) {
+        let (latest, mut earlier) = (&mut self.latest[word], NONE);
+        if latest.block != NONE {
+            earlier = self.earlier.len() as u32;
+            self.earlier.push(*latest);
+        }
+        *latest = Piece { segment, block, is_definition, earlier };
     }
 
-    fn add(&mut self, word: usize, segment: Segment, is_definition: bool) {
-        let earlier = std::mem::replace(&mut self.latest[word], self.pieces.len() as u32);
-        self.pieces.push(Piece { segment, block: self.block() as u32, is_definition, earlier });
-    }
-
-    fn write(&mut self, reg: Reg, start: u32, end: u32) {
-        reg.virtual_indices().for_each(|word| self.add(word, Segment { start, end }, true));
-        if reg.overlaps(Register::VCC.and_next(2).into()) {
+    #[inline(always)]
+    fn write(&mut self, reg: Reg, block: u32, start: u32, end: u32) {
+        if reg.is_virtual() {
+            reg.indices().for_each(|word| self.add(word, block, Segment { start, end }, true));
+        } else if reg.overlaps(Register::VCC.and_next(2).into()) {
             self.vcc.push(Segment { start, end });
         }
     }
 
-    fn read(&mut self, reg: Reg, end: u32) {
-        let block = self.block();
+    /// `start` is that of the block.
+    #[inline(always)]
+    fn read(&mut self, reg: Reg, block: u32, start: u32, end: u32) {
         for word in reg.virtual_indices() {
-            match self.pieces.get_mut(self.latest[word] as usize) {
-                Some(piece) if piece.block as usize == block => piece.segment.end = end,
-                _ => self.add(word, Segment { start: self.block_starts[block], end }, false),
+            match &mut self.latest[word] {
+                piece if piece.block == block => piece.segment.end = end,
+                _ => self.add(word, block, Segment { start, end }, false),
             }
         }
     }
 
-    fn read_vcc(&mut self, end: u32) {
-        let start = self.block_starts[self.block()];
+    fn read_vcc(&mut self, start: u32, end: u32) {
         if let Some(segment) = self.vcc.last_mut().filter(|it| it.start >= start) {
             segment.end = end;
         }
     }
 
     fn keep_until(&mut self, reg: Reg, end: u32) {
-        for word in reg.indices() {
-            if let Some(piece) = self.pieces.get_mut(self.latest[word] as usize) {
-                piece.segment.end = end;
-            }
-        }
+        reg.indices().for_each(|word| self.latest[word].segment.end = end);
     }
 }
 

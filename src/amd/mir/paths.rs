@@ -23,9 +23,10 @@ pub(super) struct Paths {
     /// The wave's graph and the lanes'.
     graphs: [Predecessors; 2],
     leaps: Vec<Leaps>,
-    /// The last search that entered each block.
+    /// The last word whose searches entered each block, counted from 1.
     entered_by: Vec<u32>,
-    search: u32,
+    word: u32,
+    follows_lanes: bool,
     pending: Vec<BlockId>,
 }
 
@@ -55,29 +56,32 @@ impl Paths {
             graphs: [program.predecessors(), program.lane_predecessors()],
             entered_by: vec![0; leaps.len()],
             leaps,
-            search: 0,
+            word: 0,
+            follows_lanes: false,
             pending: Vec::new(),
         }
     }
 
-    /// Reports where a word is live before the blocks that `need` it at their start, in stretches
-    /// that may overlap. `definitions` has the block of each, from the last to the first.
+    pub fn start_word(&mut self, follows_lanes: bool) {
+        (self.word, self.follows_lanes) = (self.word + 1, follows_lanes);
+    }
+
+    /// Reports where the word is live because block `user` needs it at its start, in stretches that
+    /// may overlap. `definitions` has the block of each, from the last to the first.
     pub fn search(
         &mut self,
-        follows_lanes: bool,
-        need: impl Iterator<Item = BlockId>,
+        user: BlockId,
         definitions: &[BlockId],
         mut report: impl FnMut(Stretch),
     ) {
         let last_before = |end: BlockId| definitions.partition_point(|&block| block >= end);
-        self.search += 1;
-        self.pending.extend(need);
+        self.pending.push(user);
         while let Some(id) = self.pending.pop() {
-            if std::mem::replace(&mut self.entered_by[id], self.search) == self.search {
+            if std::mem::replace(&mut self.entered_by[id], self.word) == self.word {
                 continue;
             }
             let top = [self.leap(id, definitions.get(last_before(id)).copied().unwrap_or(0))];
-            let mut predecessors = &self.graphs[usize::from(follows_lanes)][id][..];
+            let mut predecessors = &self.graphs[usize::from(self.follows_lanes)][id][..];
             if top[0] < id {
                 report(Stretch::Throughout(top[0] + 1..id));
                 predecessors = &top;

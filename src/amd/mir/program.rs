@@ -125,6 +125,7 @@ impl Temps {
         self.push(file, count, true)
     }
 
+    #[inline]
     fn push(&mut self, file: File, count: u8, is_mutable: bool) -> Reg {
         let first = self.0.len() as u32;
         (0..count).for_each(|offset| self.0.push(Word { file, offset, count, is_mutable }));
@@ -138,6 +139,11 @@ impl Temps {
 
     pub fn file(&self, word: usize) -> File {
         self.0[word].file
+    }
+
+    /// That of each word.
+    pub fn files(&self) -> impl Iterator<Item = File> + '_ {
+        self.0.iter().map(|word| word.file)
     }
 
     /// The temporary that has this word.

@@ -58,6 +58,7 @@ const SCALED_ADDITIONS: [Opcode; 4] =
     [op::s_lshl1_add_u32, op::s_lshl2_add_u32, op::s_lshl3_add_u32, op::s_lshl4_add_u32];
 
 /// The last opcode of the row that starts with `pair`.
+#[inline(always)]
 fn find(table: &[[Opcode; 3]], pair: [Opcode; 2]) -> Option<Opcode> {
     table.iter().find(|row| [row[0], row[1]] == pair).map(|row| row[2])
 }
@@ -155,8 +156,7 @@ impl Combiner<'_> {
     /// several uses is absorbed only if all of them can, so those are counted.
     fn survey(&mut self, id: BlockId, insts: &[Inst], outers: &mut Vec<usize>) {
         for (at, inst) in insts.iter().enumerate() {
-            let Some(opcode) = inst.opcode() else { continue };
-            if !opcode.info().has(Flags::VALU | Flags::SALU) {
+            if !inst.has(Flags::VALU | Flags::SALU) {
                 continue;
             }
             let mut is_outer = false;
@@ -219,9 +219,8 @@ impl Combiner<'_> {
         if !is_outer_usable && !outer.has(Flags::WRITES_EXEC) {
             return None;
         }
-        let is_plain = |inst: &Inst| inst.modifiers == Modifiers::default();
         let machine = self.header.machine;
-        let fused = match is_outer_usable && is_plain(outer) {
+        let fused = match is_outer_usable && outer.modifiers.are_default() {
             true => self
                 .logic(outer, position, inner)
                 .or_else(|| self.arithmetic(outer, position, inner)),
@@ -229,7 +228,7 @@ impl Combiner<'_> {
         };
         let fused = fused.or_else(|| absorb_extract(outer, position, inner, self.header))?;
         let can_move = is_usable(inner)
-            && is_plain(inner)
+            && inner.modifiers.are_default()
             && !inner.marks.contains(Marks::FEEDS_SCC)
             && inner.reads().all(|reg| self.temps.is_ssa(reg));
         if !can_move || !fused.opcode().is_some_and(|opcode| opcode.exists_on(machine.target)) {
@@ -328,7 +327,7 @@ impl Combiner<'_> {
     /// A clamp between two constants is a median.
     fn median(pair: [Opcode; 2], inner: [Term; 2], other: Term) -> Option<Opcode> {
         let constant = |term: Term| term.operand.constant().filter(|_| !term.neg && !term.abs);
-        let (first, last) = (inner.into_iter().find_map(constant)?, constant(other)?);
+        let (last, first) = (constant(other)?, inner.into_iter().find_map(constant)?);
         let (is_ordered, opcode) = match pair {
             [op::v_min_u32, op::v_max_u32] => (first <= last, op::v_med3_u32),
             [op::v_max_u32, op::v_min_u32] => (last <= first, op::v_med3_u32),

@@ -22,7 +22,7 @@ impl Uses {
     }
 
     pub fn add_reads(&mut self, inst: &Inst, amount: i32) {
-        inst.reads().for_each(|reg| self.add(reg, amount));
+        inst.for_each_read(|reg| self.add(reg, amount));
     }
 
     /// Makes room for the temporaries that have been created since.
@@ -68,7 +68,7 @@ fn sweep(program: &mut Program, uses: &mut Uses) -> bool {
                 continue;
             }
             needs_scc = needs_scc && !feeds_scc || inst.has(Flags::READS_SCC);
-            if inst.op == Op::Copy && inst.results.iter().any(|&it| uses.is_unused(it)) {
+            if inst.is_copy() && inst.results.iter().any(|&it| uses.is_unused(it)) {
                 drop_dead_copies(inst, uses);
             }
         }

@@ -110,7 +110,7 @@ fn absorb_half(outer: &Inst, position: usize, inner: &Inst, header: &Header) -> 
     let mut fused = outer.clone();
     let position = match outer.opcode()? {
         op::v_fma_mix_f32 if outer.modifiers.op_sel_hi >> position & 1 == 0 => position,
-        _ if outer.modifiers != Modifiers::default() => return None,
+        _ if !outer.modifiers.are_default() => return None,
         op::v_fma_f32 => position,
         op::v_mul_f32 => {
             fused.sources.push(Operand::ZERO);

@@ -130,7 +130,7 @@ fn takes_literal(inst: &Inst, position: usize, machine: Machine) -> bool {
         return !inst.is(op::v_fma_mix_f32);
     }
     let is_vgpr = |at: usize| inst.sources.get(at).is_none_or(|source| source.is_vgpr());
-    let is_unmodified = (inst.neg | inst.abs) == 0 && inst.modifiers == Modifiers::default();
+    let is_unmodified = (inst.neg | inst.abs) == 0 && inst.modifiers.are_default();
     let is_short = inst.encoding(machine.target).is_some_and(|encoding| encoding.is_short_valu());
     let is_wide = inst
         .opcode()

@@ -83,7 +83,9 @@ pub fn reuse(program: &mut Program, is_thrifty: bool) {
                 // An equal entry that is out of reach now stays so.
                 entry.insert(Available { hash, block: home, at, rank, narrowing });
             }
-            inst.written_words().for_each(|word| defined_in[word] = home);
+            for result in &inst.results {
+                result.virtual_indices().for_each(|word| defined_in[word] = home);
+            }
             rank += 1;
             if home != id {
                 let moved = inst.clone();
@@ -107,7 +109,7 @@ fn is_reusable(inst: &Inst, temps: &Temps) -> bool {
         && !inst.marks.contains(Marks::FEEDS_SCC)
         && !inst.has(Flags::READS_SCC | Flags::READS_VCC | Flags::READS_M0)
         && inst.names_only(|reg| temps.is_ssa(reg) && reg.file != File::Wave)
-        && (inst.op != Op::Copy || inst.results.len() == 1)
+        && (!inst.is_copy() || inst.results.len() == 1)
 }
 
 fn is_same(a: &Inst, b: &Inst) -> bool {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::amd::isa::Flags;
 use crate::amd::mir::{File, Inst, Liveness, Marks, Op, Pressure, Program, Reg, Temps, peak};
 use crate::amd::occupancy;
+use crate::small::CollectSmall;
 
 /// How many instructions a load may cross.
 const WINDOW: usize = 48;
@@ -56,7 +57,7 @@ fn blocks_load(earlier: &Inst, load: &Inst) -> bool {
     let is_same_unit = earlier.has(load.flags() & (Flags::LDS | Flags::VMEM | Flags::SMEM));
     let is_fence = matches!(earlier.op, Op::Barrier(_)) || earlier.marks.contains(Marks::PINNED);
     let may_change = !load.marks.contains(Marks::CONSTANT);
-    earlier.op == Op::Start
+    matches!(earlier.op, Op::Start)
         || earlier.writes_exec()
         || is_same_unit && (may_change || earlier.is_load())
         || is_fence && may_change
@@ -68,8 +69,7 @@ fn raise(insts: &mut [Inst], pressure: &mut [Pressure], budget: Pressure, temps:
     let words = |inst: &Inst, extra: &mut Pressure| {
         inst.results.iter().for_each(|result| extra[slot(result.file)] += u32::from(result.count));
     };
-    let mut needed = SmallVec::<[Reg; 8]>::new();
-    insts[last].reads().for_each(|reg| needed.push(reg));
+    let mut needed: SmallVec<[Reg; 8]> = insts[last].reads().collect_small();
     let mut moving = SmallVec::<[usize; 8]>::from_slice(&[last]);
     let (mut extra, mut top, mut writes_scc) = ([0; 2], last, false);
     words(&insts[last], &mut extra);
@@ -82,7 +82,7 @@ fn raise(insts: &mut [Inst], pressure: &mut [Pressure], budget: Pressure, temps:
             {
                 break;
             }
-            inst.reads().for_each(|reg| needed.push(reg));
+            inst.for_each_read(|reg| needed.push(reg));
             writes_scc |= inst.has(Flags::WRITES_SCC);
             moving.push(at);
         } else {

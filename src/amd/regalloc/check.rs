@@ -134,7 +134,7 @@ impl Checker<'_> {
         let sources = inst
             .sources
             .iter()
-            .map(|&source| (inst.op == Op::Copy).then_some(source))
+            .map(|&source| (inst.is_copy()).then_some(source))
             .chain(std::iter::repeat(None));
         let writes: Vec<_> = written.map(|word| self.demand(word)).zip(sources).collect();
         let is_affected = |&(place, word): &(Place, u32)| {
@@ -164,7 +164,7 @@ impl Checker<'_> {
                 }
             }
         }
-        if inst.op != Op::Copy {
+        if !inst.is_copy() {
             demands.extend(
                 inst.reads()
                     .filter(|reg| reg.is_virtual())

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::amd::isa::{Registers, op};
 use crate::amd::mir::{File, Liveness, Op, Program, Reg, Segment};
+use crate::small::CollectSmall;
 
 /// Points at which a register holds `value`.
 #[derive(Clone, Copy)]
@@ -17,7 +18,7 @@ pub struct Occupied {
 }
 
 /// Sorted and disjoint.
-type Timeline = SmallVec<[Occupied; 1]>;
+type Timeline = SmallVec<[Occupied; 2]>;
 
 /// A group is named by its widest temporary, whose words stand for its registers.
 pub struct Groups {
@@ -35,10 +36,7 @@ impl Groups {
         let count = program.temps.word_count();
         let timeline = |(word, value)| {
             let occupied = |&Segment { start, end }| Occupied { start, end, value };
-            match liveness.segments(word) {
-                [only] => Timeline::from_buf([occupied(only)]),
-                segments => Timeline::from_vec(segments.iter().map(occupied).collect()),
-            }
+            liveness.segments(word).iter().map(occupied).collect_small()
         };
         let timelines = values(program).into_iter().enumerate().map(timeline).collect();
         let mut this = Self {
@@ -144,6 +142,9 @@ fn conflict(long: &[Occupied], short: &[Occupied]) -> bool {
 }
 
 fn insert(timeline: &mut Timeline, part: Occupied) {
+    if timeline.last().is_none_or(|last| last.end <= part.start) {
+        return timeline.push(part);
+    }
     let equal = overlapping(timeline, part);
     if equal.is_empty() {
         return timeline.insert(equal.start, part);
@@ -157,7 +158,7 @@ fn insert(timeline: &mut Timeline, part: Occupied) {
 /// For each word, the first of the chain of copies that it ends.
 fn values(program: &Program) -> Vec<u32> {
     let mut values: Vec<u32> = (0..program.temps.word_count() as u32).collect();
-    for copy in program.insts().filter(|it| it.op == Op::Copy) {
+    for copy in program.insts().filter(|it| it.is_copy()) {
         copy.copied_words().for_each(|(result, source)| {
             if let Some(source) = source.reg().filter(|&it| {
                 it.file == result.file && program.temps.is_ssa(it) && program.temps.is_ssa(result)

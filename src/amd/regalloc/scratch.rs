@@ -47,7 +47,7 @@ pub fn set_up(program: &mut Program) -> Result<(), Diagnostic> {
             code.push(Inst::new(op::s_setreg_b32, &[], &[field, half.into()]));
         }
     }
-    code.iter_mut().filter(|inst| inst.op != Op::Copy).for_each(|inst| inst.marks |= Marks::PINNED);
+    code.iter_mut().filter(|inst| !inst.is_copy()).for_each(|inst| inst.marks |= Marks::PINNED);
     program.blocks[0].insts.splice(1..1, code);
     Ok(())
 }
@@ -62,7 +62,7 @@ fn keep_set_up_first(program: &mut Program) {
     };
     let code = &mut program.blocks[0].insts[1..];
     let is_spill = |inst: &&Inst| {
-        inst.op == Op::Copy && matches!(inst.results[0].file, File::ScalarSlot | File::VectorSlot)
+        inst.is_copy() && matches!(inst.results[0].file, File::ScalarSlot | File::VectorSlot)
     };
     let spills = code.iter().take_while(is_spill).count();
     code[..spills + length].rotate_left(spills);

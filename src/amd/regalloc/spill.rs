@@ -84,7 +84,9 @@ fn candidates<'a>(
         }
         let weight = 8_f32.powi(block.loop_depth.min(6).into());
         for inst in &block.insts {
-            inst.read_words().chain(inst.written_words()).for_each(|word| costs[word] += weight);
+            let mut count = |reg: Reg| reg.virtual_indices().for_each(|word| costs[word] += weight);
+            inst.for_each_read(&mut count);
+            inst.results.iter().copied().for_each(count);
         }
     }
     let with_cost = |temp: Reg| {
@@ -105,7 +107,7 @@ fn rewrite(inst: &mut Inst, temps: &mut Temps, mut insert: impl FnMut(usize, Ins
         let file = reg.is_virtual().then(|| temps.file(reg.first as usize));
         file.filter(|&file| file != reg.file).map(|file| Reg { file, ..reg })
     };
-    if inst.op == Op::Copy {
+    if inst.is_copy() {
         let sources = inst
             .sources
             .iter_mut()
