@@ -2,19 +2,22 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::isa::{self, Form, Header, Instruction, Opcode, op};
+use super::isa::{self, Form, Instruction, Opcode, Target, op};
 use super::mir::{Annotator, BlockId, Exit, Program};
 use super::occupancy;
 use crate::diag::{Diagnostic, Span};
 
 /// How far a branch reaches in either direction.
 const BRANCH_BYTES: u32 = 1 << 17;
+const MAX_INSTRUCTION_BYTES: usize = 20;
+const USUAL_LINE_BYTES: usize = 40;
 
-/// Machine code, with a label for each block.
+/// Machine code, with a label for each block that a branch names.
 pub struct Assembly {
-    pub header: Header,
-    blocks: Vec<Vec<(Instruction, Span)>>,
-    spilled: [u32; 2],
+    program: Program,
+    text: String,
+    /// Where in the text the code for each span of NIR starts.
+    origins: Vec<(usize, Span)>,
 }
 
 /// What `--stats` prints.
@@ -41,13 +44,10 @@ fn inverse(branch: Opcode) -> Opcode {
     pair[usize::from(pair[0] == branch)]
 }
 
-/// The instructions of an exit from block `id`.
-fn branches(exit: Exit, id: BlockId) -> impl Iterator<Item = Instruction> {
-    let to = |opcode, target: BlockId| {
-        Instruction::new(opcode, [], [isa::Value::Label(target as u32).into()])
-    };
+/// The branches of an exit from block `id`, each with its target.
+fn branches(exit: Exit, id: BlockId) -> impl Iterator<Item = (Opcode, BlockId)> {
     let (first, then) = match exit {
-        Exit::End => (Some(Instruction::new(op::s_endpgm, [], [])), id + 1),
+        Exit::End => (None, id + 1),
         Exit::Jump(target) => (None, target),
         // With neither next, the conditional branch is the one that goes round a loop.
         Exit::Branch { opcode, taken, otherwise }
@@ -55,62 +55,79 @@ fn branches(exit: Exit, id: BlockId) -> impl Iterator<Item = Instruction> {
                 || otherwise <= id && taken < otherwise
                 || otherwise <= id && taken > id =>
         {
-            (Some(to(inverse(opcode), otherwise)), taken)
+            (Some((inverse(opcode), otherwise)), taken)
         }
-        Exit::Branch { opcode, taken, otherwise } => (Some(to(opcode, taken)), otherwise),
+        Exit::Branch { opcode, taken, otherwise } => (Some((opcode, taken)), otherwise),
     };
-    first.into_iter().chain((then != id + 1).then(|| to(op::s_branch, then)))
+    first.into_iter().chain((then != id + 1).then_some((op::s_branch, then)))
 }
 
-fn label(instruction: &Instruction) -> Option<BlockId> {
-    match instruction.sources.first()?.value {
-        isa::Value::Label(target) => Some(target as usize),
-        _ => None,
+fn exit_code(exit: Exit, id: BlockId) -> impl Iterator<Item = Instruction> {
+    let to = |(opcode, target): (Opcode, BlockId)| {
+        Instruction::new(opcode, [], [isa::Value::Label(target as u32).into()])
+    };
+    let end = (exit == Exit::End).then(|| Instruction::new(op::s_endpgm, [], []));
+    branches(exit, id).map(to).chain(end)
+}
+
+fn write_line(out: &mut String, instruction: &Instruction, target: Target) {
+    let form = &instruction.modifiers.form;
+    if !matches!(form, Form::DualSecond) {
+        out.push('\t');
     }
+    let _ = instruction.write(out, target);
+    if matches!(form, Form::DualFirst) { out.push_str(" :: ") } else { out.push('\n') }
 }
 
 impl Assembly {
     /// With `verifies`, each instruction is checked against the rules of its encoding.
     pub fn new(program: Program, verifies: bool) -> Result<Self, Diagnostic> {
-        let (machine, mut blocks) = (program.machine(), Vec::new());
-        for (id, block) in program.blocks.iter().enumerate() {
-            let mut code = Vec::with_capacity(block.insts.len() + 2);
+        let (machine, blocks) = (program.machine(), &program.blocks);
+        let length: usize = blocks.iter().map(|block| block.insts.len() + 2).sum();
+        let mut is_named = vec![false; blocks.len()];
+        for (id, block) in blocks.iter().enumerate() {
+            branches(block.exit, id).for_each(|(_, target)| is_named[target] = true);
+        }
+        let mut text = String::with_capacity(length * USUAL_LINE_BYTES);
+        let mut origins = Vec::with_capacity(length);
+        let _ = write!(text, "{}", program.header);
+        for (id, block) in blocks.iter().enumerate() {
+            if id == 0 || is_named[id] {
+                let _ = writeln!(text, "BB{id}:");
+            }
             for inst in &block.insts {
                 let refuse = |why: &str| {
                     let message = format!("`{}` cannot be encoded: {why}", program.inst(inst));
                     Diagnostic::error(message).at(inst.span).note("this is a bug in nirt")
                 };
-                let Some(instruction) = inst.to_isa(machine) else {
+                let Some(instruction) = &inst.to_isa(machine) else {
                     return Err(refuse("an operand has no encoding"));
                 };
                 if verifies {
                     instruction.check(machine).map_err(|why| refuse(&why))?;
                 }
-                code.push((instruction, inst.span));
+                if !matches!(inst.modifiers.form, Form::DualSecond) {
+                    origins.push((text.len(), inst.span));
+                }
+                write_line(&mut text, instruction, machine.target);
             }
-            code.extend(branches(block.exit, id).map(|branch| (branch, Span::NONE)));
-            blocks.push(code);
+            exit_code(block.exit, id).for_each(|it| write_line(&mut text, &it, machine.target));
         }
-        let spilled = [program.spills.sgprs, program.spills.vgprs];
-        let assembly = Self { header: program.header, blocks, spilled };
-        assembly.check_branches().map(|()| assembly)
+        let assembly = Self { program, text, origins };
+        if length * MAX_INSTRUCTION_BYTES >= BRANCH_BYTES as usize {
+            assembly.check_branches()?;
+        }
+        Ok(assembly)
     }
 
     fn check_branches(&self) -> Result<(), Diagnostic> {
-        const MAX_INSTRUCTION_BYTES: usize = 20;
-        if self.blocks.iter().map(Vec::len).sum::<usize>() * MAX_INSTRUCTION_BYTES
-            < BRANCH_BYTES as usize
-        {
-            return Ok(());
-        }
+        let blocks = &self.program.blocks;
         let mut starts = vec![0];
-        self.blocks
-            .iter()
-            .for_each(|code| starts.push(starts[starts.len() - 1] + self.bytes(code)));
-        for (id, code) in self.blocks.iter().enumerate() {
-            let mut targets = code.iter().rev().map_while(|it| label(&it.0));
-            if targets.any(|target| starts[target].abs_diff(starts[id + 1]) >= BRANCH_BYTES - 8) {
-                let span = code.iter().rev().map(|it| it.1).find(|&span| span != Span::NONE);
+        (0..blocks.len()).for_each(|id| starts.push(starts[id] + self.bytes(id)));
+        for (id, block) in blocks.iter().enumerate() {
+            let distance = |target: BlockId| starts[target].abs_diff(starts[id + 1]);
+            if branches(block.exit, id).any(|(_, target)| distance(target) >= BRANCH_BYTES - 8) {
+                let span = block.insts.iter().map(|it| it.span).rfind(|&span| span != Span::NONE);
                 let message = format!(
                     "an if or a loop has more than the {BRANCH_BYTES} bytes of code that a branch can cross"
                 );
@@ -120,43 +137,42 @@ impl Assembly {
         Ok(())
     }
 
-    fn bytes(&self, code: &[(Instruction, Span)]) -> u32 {
-        let target = self.header.machine.target;
-        let issues = code.chunk_by(|first, _| first.0.modifiers.form == Form::DualFirst);
-        let size = |issue: &[(Instruction, Span)]| {
-            issue.iter().map(|it| it.0.size_in_bytes(target)).max().unwrap_or(0)
-                + 4 * (issue.len() as u32 - 1)
+    fn code(&self, id: BlockId) -> impl Iterator<Item = Instruction> {
+        let (block, machine) = (&self.program.blocks[id], self.program.machine());
+        let body = block.insts.iter().filter_map(move |inst| inst.to_isa(machine));
+        body.chain(exit_code(block.exit, id))
+    }
+
+    /// The halves of a dual pair share their literal.
+    fn bytes(&self, id: BlockId) -> u32 {
+        let (target, mut first_half) = (self.program.machine().target, 0);
+        let size = |instruction: Instruction| {
+            let own = instruction.size_in_bytes(target);
+            match instruction.modifiers.form {
+                Form::DualFirst => first_half = own,
+                Form::DualSecond => return own.max(first_half) + 4 - first_half,
+                _ => {}
+            }
+            own
         };
-        issues.map(size).sum()
+        self.code(id).map(size).sum()
     }
 
     /// Appends the text. With the `source` of its NIR, each line of that is above its code.
     pub fn write(&self, out: &mut String, source: Option<&str>) -> fmt::Result {
-        let (target, mut annotator) = (self.header.machine.target, Annotator::new(source));
-        let mut is_named = vec![false; self.blocks.len()];
-        let labels =
-            self.blocks.iter().flat_map(|code| code.iter().rev().map_while(|it| label(&it.0)));
-        labels.chain([0]).for_each(|id| is_named[id] = true);
-        write!(out, "{}", self.header)?;
-        for (id, code) in self.blocks.iter().enumerate() {
-            if is_named[id] {
-                writeln!(out, "BB{id}:")?;
-            }
-            for (instruction, span) in code {
-                let form = instruction.modifiers.form;
-                if form != Form::DualSecond {
-                    annotator.annotate(out, *span)?;
-                    out.push('\t');
-                }
-                instruction.write(out, target)?;
-                if form == Form::DualFirst { out.push_str(" :: ") } else { out.push('\n') }
+        let (mut annotator, mut written) = (Annotator::new(source), 0);
+        if source.is_some() {
+            for &(start, span) in &self.origins {
+                out.push_str(&self.text[std::mem::replace(&mut written, start)..start]);
+                annotator.annotate(out, span)?;
             }
         }
-        Ok(())
+        out.write_str(&self.text[written..])
     }
 
     pub fn statistics(&self) -> Statistics {
-        let (header, mut used) = (&self.header, [0; 2]);
+        let Program { header, blocks, spills, .. } = &self.program;
+        let (mut used, mut instructions) = ([0; 2], 0);
         let mut count = |registers: isa::Registers| {
             if registers.is_vector() || registers.first.is_sgpr() {
                 let end = &mut used[usize::from(registers.is_vector())];
@@ -164,20 +180,19 @@ impl Assembly {
             }
         };
         header.arguments.iter().for_each(|argument| count(argument.0));
-        let instructions = || self.blocks.iter().flatten().map(|it| &it.0);
-        for instruction in instructions() {
+        for instruction in (0..blocks.len()).flat_map(|id| self.code(id)) {
             instruction.for_each_read(header.machine, &mut count);
             instruction.for_each_write(header.machine, &mut count);
+            instructions += u32::from(instruction.modifiers.form != Form::DualSecond);
         }
         Statistics {
-            instructions: instructions().filter(|it| it.modifiers.form != Form::DualSecond).count()
-                as u32,
-            code_bytes: self.blocks.iter().map(|code| self.bytes(code)).sum(),
+            instructions,
+            code_bytes: (0..blocks.len()).map(|id| self.bytes(id)).sum(),
             sgprs: used[0],
             vgprs: used[1],
             allocated_vgprs: occupancy::allocated_vgprs(header, used[1]),
-            spilled_sgprs: self.spilled[0],
-            spilled_vgprs: self.spilled[1],
+            spilled_sgprs: spills.sgprs,
+            spilled_vgprs: spills.vgprs,
             lds_bytes: header.lds_bytes,
             scratch_bytes: header.scratch_bytes,
             waves_per_simd: occupancy::waves_per_simd(header, used[0], used[1]),

@@ -8,6 +8,9 @@ pub(super) trait State: Clone {
     /// Adds what `other` has outstanding, and tells whether any of it is new.
     fn join(&mut self, other: &Self) -> bool;
 
+    /// Whether [`Self::step`] may have anything to do for an issue that starts with `inst`.
+    fn concerns(&self, inst: &Inst) -> bool;
+
     /// Adds to `before` what must precede one instruction or a dual pair, and moves past both.
     fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>);
 }
@@ -25,9 +28,9 @@ pub(super) fn insert_by_state<S: State>(program: &mut Program, start: S) {
         for issue in
             block.insts.chunk_by(|first, _| matches!(first.modifiers.form, Form::DualFirst))
         {
-            state.step(issue, &mut before);
-            if !before.is_empty() {
-                new.extend(before.drain(..).map(|inst| (at, inst.at(issue[0].span))));
+            if state.concerns(&issue[0]) {
+                state.step(issue, &mut before);
+                before.drain(..).for_each(|inst| new.push((at, inst.at(issue[0].span))));
             }
             at += issue.len();
         }

@@ -3,6 +3,8 @@
 //! Each hazard is a row: an instruction that opens it on some registers, one that must not touch
 //! them too soon, and what to put between.
 
+use smallvec::SmallVec;
+
 use super::dataflow::{State, insert_by_state};
 use super::waitcnt::wait_for_stores;
 use crate::amd::isa::{
@@ -211,7 +213,7 @@ fn hazards(machine: Machine) -> &'static [Hazard] {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Open {
-    row: usize,
+    row: u8,
     registers: Registers,
     is_armed: bool,
     /// The most instructions that it may still last.
@@ -221,13 +223,15 @@ struct Open {
 #[derive(Clone)]
 struct Hazards {
     machine: Machine,
-    open: Vec<Open>,
+    /// Whether every row is about memory accesses on either side of a branch.
+    is_about_memory: bool,
+    open: SmallVec<[Open; 8]>,
 }
 
 pub fn avoid_hazards(program: &mut Program) {
-    let needs_lds_and_branches =
-        hazards(program.machine()).iter().all(|hazard| hazard.cure == Cure::StoreWait);
-    if needs_lds_and_branches && (program.blocks.len() == 1 || !program.insts().any(Inst::is_lds)) {
+    let machine = program.machine();
+    let is_about_memory = hazards(machine).iter().all(|hazard| hazard.cure == Cure::StoreWait);
+    if is_about_memory && (program.blocks.len() == 1 || !program.insts().any(Inst::is_lds)) {
         return;
     }
     // A stand-in for each exit that is an instruction lets the rows see it.
@@ -236,7 +240,7 @@ pub fn avoid_hazards(program: &mut Program) {
             block.insts.push(Inst::new(op::s_branch, &[], &[]));
         }
     }
-    insert_by_state(program, Hazards { machine: program.machine(), open: Vec::new() });
+    insert_by_state(program, Hazards { machine, is_about_memory, open: SmallVec::new() });
     program.blocks.iter_mut().for_each(|block| _ = block.insts.pop_if(|last| is_branch(last)));
 }
 
@@ -245,14 +249,20 @@ impl State for Hazards {
         other.open.iter().fold(false, |is_new, &open| self.add(open) | is_new)
     }
 
+    fn concerns(&self, inst: &Inst) -> bool {
+        !self.is_about_memory
+            || inst.has(Flags::LDS | Flags::VMEM) | is_branch(inst) | inst.is(op::s_waitcnt_vscnt)
+    }
+
     fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
         let (machine, rows) = (self.machine, hazards(self.machine));
         let bites = |open: &&Open| {
-            let suffers = |inst| rows[open.row].suffers.meets(inst, machine, open.registers);
+            let suffers =
+                |inst| rows[usize::from(open.row)].suffers.meets(inst, machine, open.registers);
             open.is_armed && issue.iter().any(suffers)
         };
         while let Some(&open) = self.open.iter().filter(bites).max_by_key(|open| open.left) {
-            let cure = match rows[open.row].cure {
+            let cure = match rows[usize::from(open.row)].cure {
                 Cure::WaitStates(_) => Inst::with_immediate(op::s_nop, u32::from(open.left) - 1),
                 Cure::Valus(_, wait) | Cure::Wait(wait) => {
                     Inst::with_immediate(op::s_waitcnt_depctr, wait.encode())
@@ -266,11 +276,11 @@ impl State for Hazards {
         self.pass(&issue[0]);
         for inst in issue {
             for open in self.open.iter_mut().filter(|open| !open.is_armed) {
-                open.is_armed = rows[open.row]
+                open.is_armed = rows[usize::from(open.row)]
                     .arms
                     .is_some_and(|arms| arms.meets(inst, machine, open.registers));
             }
-            for (row, hazard) in rows.iter().enumerate() {
+            for (row, hazard) in (0..).zip(rows) {
                 hazard.opens.for_each(inst, machine, |registers| {
                     let left = match hazard.cure {
                         Cure::WaitStates(count) | Cure::Valus(count, _) => count,
@@ -305,7 +315,7 @@ impl Hazards {
         let rows = hazards(self.machine);
         let mut has_ended = false;
         for open in &mut self.open {
-            open.left = open.left.saturating_sub(match rows[open.row].cure {
+            open.left = open.left.saturating_sub(match rows[usize::from(open.row)].cure {
                 Cure::WaitStates(_) if inst.is(op::s_nop) => immediate() as u8 + 1,
                 Cure::WaitStates(_) => 1,
                 Cure::Valus(_, wait) | Cure::Wait(wait) if waits_for(wait) => u8::MAX,

@@ -2,6 +2,8 @@
 //!
 //! Operations of one queue finish in order, so a wait lets all that are younger stay in flight.
 
+use smallvec::SmallVec;
+
 use super::dataflow::{State, insert_by_state};
 use crate::amd::isa::{
     Dependencies, Encoding, Flags, Machine, Operation, Options, Register, Registers, WaitCounts, op,
@@ -49,7 +51,7 @@ struct InFlight {
     is_one_wave: bool,
     /// Whether any load could find a stale line in a cache.
     has_cached_loads: bool,
-    claims: Vec<Claim>,
+    claims: SmallVec<[Claim; 16]>,
     unfinished: Unfinished,
 }
 
@@ -60,7 +62,7 @@ pub fn insert_waits(program: &mut Program) {
         machine: program.machine(),
         is_one_wave: program.header.waves() == 1,
         has_cached_loads: program.insts().any(is_cached),
-        claims: Vec::new(),
+        claims: SmallVec::new(),
         unfinished: Unfinished::empty(),
     };
     insert_by_state(program, start);
@@ -87,6 +89,10 @@ impl State for InFlight {
             is_new = true;
         }
         is_new
+    }
+
+    fn concerns(&self, inst: &Inst) -> bool {
+        !self.claims.is_empty() || !inst.is_valu()
     }
 
     fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
@@ -198,8 +204,9 @@ impl InFlight {
             is_sampled: is_sampled(inst),
             younger: 0,
         };
-        self.claims
-            .extend(inst.results.iter().filter_map(|reg| reg.physical()).map(|it| claim(it, true)));
+        for registers in inst.results.iter().filter_map(|reg| reg.physical()) {
+            self.claims.push(claim(registers, true));
+        }
         if inst.is(op::exp) {
             self.claims
                 .extend(inst.reads().filter_map(|reg| reg.physical()).map(|it| claim(it, false)));

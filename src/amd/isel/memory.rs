@@ -1,5 +1,7 @@
 //! Addresses, and the instructions that move bytes at them.
 
+use smallvec::SmallVec;
+
 use super::wide::Halves;
 use super::{Selector, Words};
 use crate::amd::isa::{Encoding, Opcode, Operation, Options, Target, Transfer, op};
@@ -53,6 +55,9 @@ impl Location {
     }
 }
 
+/// Words, each with the number of bytes that it holds.
+pub type Held = SmallVec<[(Operand, u8); 4]>;
+
 /// One instruction's share of an access.
 #[derive(Clone, Copy)]
 enum Piece {
@@ -104,9 +109,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Loads `bytes`, and returns each piece's words with the number of bytes that they hold.
-    pub fn load_bytes(&mut self, start: Location, bytes: u32) -> Vec<(Operand, u8)> {
-        let (mut words, mut done) = (Vec::new(), 0);
+    pub fn load_bytes(&mut self, start: Location, bytes: u32) -> Held {
+        let (mut words, mut done) = (Held::new(), 0);
         while done < bytes {
             let at = start.plus(done);
             let piece = self.piece(at, bytes - done);
@@ -118,7 +122,7 @@ impl Selector<'_> {
             self.access(self.memory_opcode(at.memory, operation), at, &[result], &[]);
             let held = piece.bytes().min(4);
             self.bounded(result.slice(0, 1).into(), crate::num::mask(8 * held));
-            words.extend(result.words().map(|word| (word.into(), held)));
+            result.words().for_each(|word| words.push((word.into(), held)));
             done += u32::from(piece.bytes());
         }
         words
@@ -127,7 +131,7 @@ impl Selector<'_> {
     /// Stores `parts`, each of which holds `part_bytes`: 1, 2 or 4.
     pub fn store_parts(&mut self, start: Location, parts: &[Operand], part_bytes: u8) {
         let (total, mut done) = (parts.len() as u32 * u32::from(part_bytes), 0);
-        let held: Vec<_> = parts.iter().map(|&part| (part, part_bytes)).collect();
+        let held: Held = parts.iter().map(|&part| (part, part_bytes)).collect_small();
         while done < total {
             let at = start.plus(done);
             let piece = self.piece(at, total - done);

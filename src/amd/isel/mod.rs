@@ -96,6 +96,8 @@ pub fn select(
     header: Header,
 ) -> Selected<Program> {
     let divergence = Divergence::new(func);
+    let mut blocks = Vec::with_capacity(2 * func.block_capacity());
+    blocks.push(mir::Block::default());
     let mut selector = Selector {
         func,
         globals,
@@ -105,8 +107,8 @@ pub fn select(
         lanes: helpers::Lanes::default(),
         program: Program {
             header,
-            blocks: vec![mir::Block::default()],
-            temps: Temps::default(),
+            blocks,
+            temps: Temps::with_capacity(func.inst_capacity()),
             scratch_arguments: None,
             scratch_descriptor: None,
             limits: mir::RegisterCounts::UNLIMITED,
@@ -125,7 +127,7 @@ pub fn select(
         pool: Vec::with_capacity(func.inst_capacity()),
         after_loops: FxHashMap::default(),
         preheaders: SecondaryMap::new(),
-        bounds: Vec::new(),
+        bounds: vec![u32::MAX; func.inst_capacity()],
         solid: EntitySet::new(),
         phis: phis::Phis::new(func, &divergence),
         arguments: Vec::new(),

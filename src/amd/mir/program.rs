@@ -116,6 +116,10 @@ struct Word {
 pub struct Temps(Vec<Word>);
 
 impl Temps {
+    pub fn with_capacity(words: usize) -> Self {
+        Self(Vec::with_capacity(words))
+    }
+
     pub fn create(&mut self, file: File, count: u8) -> Reg {
         self.push(file, count, false)
     }

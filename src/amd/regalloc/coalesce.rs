@@ -6,8 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::amd::isa::{Registers, op};
-use crate::amd::mir::{File, Liveness, Op, Program, Reg, Segment};
-use crate::small::CollectSmall;
+use crate::amd::mir::{File, Liveness, Op, Operand, Program, Reg, Segment};
 
 /// Points at which a register holds `value`.
 #[derive(Clone, Copy)]
@@ -33,12 +32,15 @@ pub struct Groups {
 
 impl Groups {
     pub fn new(program: &Program, liveness: &Liveness) -> Self {
-        let count = program.temps.word_count();
+        let (count, Copies { values, pairs }) = (program.temps.word_count(), Copies::new(program));
         let timeline = |(word, value)| {
             let occupied = |&Segment { start, end }| Occupied { start, end, value };
-            liveness.segments(word).iter().map(occupied).collect_small()
+            match liveness.segments(word) {
+                [only] => Timeline::from_buf_and_len([occupied(only); 2], 1),
+                segments => Timeline::from_vec(segments.iter().map(occupied).collect()),
+            }
         };
-        let timelines = values(program).into_iter().enumerate().map(timeline).collect();
+        let timelines = values.into_iter().enumerate().map(timeline).collect();
         let mut this = Self {
             parents: (0..count as u32).collect(),
             timelines,
@@ -55,7 +57,7 @@ impl Groups {
                 assert!(is_joined, "a phi's source is live only at the end of its block");
             }
         }
-        for pair in copies(program) {
+        for (_, pair) in pairs {
             if !this.join(program, pair) {
                 this.wishes.push(pair);
             }
@@ -155,44 +157,40 @@ fn insert(timeline: &mut Timeline, part: Occupied) {
     timeline.drain(equal.start + 1..equal.end);
 }
 
-/// For each word, the first of the chain of copies that it ends.
-fn values(program: &Program) -> Vec<u32> {
-    let mut values: Vec<u32> = (0..program.temps.word_count() as u32).collect();
-    for copy in program.insts().filter(|it| it.is_copy()) {
-        copy.copied_words().for_each(|(result, source)| {
-            if let Some(source) = source.reg().filter(|&it| {
-                it.file == result.file && program.temps.is_ssa(it) && program.temps.is_ssa(result)
-            }) {
-                values[result.first as usize] = values[source.first as usize];
-            }
-        });
-    }
-    values
+struct Copies {
+    /// For each word, the first of the chain of copies that it ends.
+    values: Vec<u32>,
+    /// The pairs of words that would like to share a register, the weightiest first.
+    pairs: Vec<(u32, [u32; 2])>,
 }
 
-/// The pairs of words that would like to share a register, those that matter most first.
-fn copies(program: &Program) -> impl Iterator<Item = [u32; 2]> {
-    let mut pairs = Vec::new();
-    for block in &program.blocks {
-        for inst in &block.insts {
-            let mut want = |weight: u32, result: Reg, source: Option<Reg>| {
-                if let Some(source) = source.filter(|it| it.file == result.file && it.is_virtual())
-                {
-                    pairs.push((std::cmp::Reverse(weight), [result.first, source.first]));
+impl Copies {
+    fn new(program: &Program) -> Self {
+        let temps = &program.temps;
+        let mut values: Vec<u32> = (0..temps.word_count() as u32).collect();
+        let mut pairs = Vec::with_capacity(values.len() / 2);
+        let alike =
+            |result: Reg, source: Operand| source.virtual_reg().filter(|it| it.file == result.file);
+        for block in &program.blocks {
+            for inst in &block.insts {
+                match inst.op {
+                    Op::Copy => inst.copied_words().for_each(|(result, source)| {
+                        let Some(source) = alike(result, source) else { return };
+                        pairs.push((1 + u32::from(block.loop_depth), [result.first, source.first]));
+                        if temps.is_ssa(source) && temps.is_ssa(result) {
+                            values[result.first as usize] = values[source.first as usize];
+                        }
+                    }),
+                    // These have a shorter form that accumulates in place.
+                    Op::Machine(op::v_fma_f32 | op::v_mad_f32 | op::v_fma_f16) => {
+                        let addend = alike(inst.results[0], inst.sources[2]);
+                        pairs.extend(addend.map(|it| (0, [inst.results[0].first, it.first])));
+                    }
+                    _ => {}
                 }
-            };
-            match inst.op {
-                Op::Copy => inst.copied_words().for_each(|(result, source)| {
-                    want(1 + u32::from(block.loop_depth), result, source.reg())
-                }),
-                // These have a shorter form that accumulates in place.
-                Op::Machine(op::v_fma_f32 | op::v_mad_f32 | op::v_fma_f16) => {
-                    want(0, inst.results[0], inst.sources[2].reg())
-                }
-                _ => {}
             }
         }
+        pairs.sort_by_key(|it| std::cmp::Reverse(it.0));
+        Self { values, pairs }
     }
-    pairs.sort_by_key(|it| it.0);
-    pairs.into_iter().map(|it| it.1)
 }

@@ -104,7 +104,7 @@ impl<'a> Coloring<'a> {
             for &group in run {
                 let Group { words, start, .. } = group;
                 if self.places[words.first as usize] == UNPLACED {
-                    sweep.advance_to(start);
+                    sweep.now = start;
                     let first = self.choose(group, &mut sweep, used);
                     self.claims(words, first).for_each(|(number, when)| sweep.take(number, when));
                     self.set_places(words, first);

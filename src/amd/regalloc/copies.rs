@@ -1,11 +1,17 @@
 //! Turns each parallel copy into moves, swaps, spills and reloads. None of them changes SCC.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Assignment;
 use crate::amd::isa::{Constant, Machine, Opcode, Register, Target, Type, op};
 use crate::amd::mir::{File, Inst, Marks, Op, Operand, Program, Reg};
 use crate::diag::Span;
+
+/// Up to this many are compared in pairs, which mostly shows that they can go in any order.
+const FEW_MOVES: usize = 8;
+
+/// How many of the moves that remain read each source.
+type Readers = FxHashMap<Operand, u32>;
 
 struct Mover<'a> {
     assignment: &'a Assignment,
@@ -17,6 +23,7 @@ struct Mover<'a> {
     code: Vec<Inst>,
 }
 
+/// Also gives every operand its place.
 pub fn lower(program: &mut Program, assignment: &Assignment) {
     let (machine, descriptor, slots_start) =
         (program.machine(), program.scratch_descriptor, program.header.scratch_bytes);
@@ -25,7 +32,8 @@ pub fn lower(program: &mut Program, assignment: &Assignment) {
     let mut moves = Vec::new();
     for block in &mut program.blocks {
         mover.code.reserve(block.insts.len());
-        for inst in block.insts.drain(..) {
+        for mut inst in block.insts.drain(..) {
+            assignment.place_operands(&mut inst);
             match inst.op {
                 Op::Start => {}
                 Op::Copy => {
@@ -45,10 +53,11 @@ pub fn lower(program: &mut Program, assignment: &Assignment) {
 impl Mover<'_> {
     /// Makes each move once nothing else needs what it overwrites. What remains then are cycles.
     fn parallel(&mut self, moves: &mut Vec<(Reg, Operand)>) {
-        if moves.len() <= 1 {
-            return moves.pop().into_iter().for_each(|(to, from)| self.word(to, from));
+        let is_read = |to: Reg| moves.iter().any(|it| it.1 == to.into());
+        if moves.len() <= FEW_MOVES && !moves.iter().any(|it| is_read(it.0)) {
+            return moves.drain(..).for_each(|(to, from)| self.word(to, from));
         }
-        let mut readers = FxHashMap::<Operand, u32>::default();
+        let mut readers = Readers::with_capacity_and_hasher(moves.len(), FxBuildHasher);
         moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
         while !moves.is_empty() {
             let before = moves.len();
@@ -66,11 +75,7 @@ impl Mover<'_> {
         }
     }
 
-    fn break_cycle(
-        &mut self,
-        moves: &mut Vec<(Reg, Operand)>,
-        readers: &mut FxHashMap<Operand, u32>,
-    ) {
+    fn break_cycle(&mut self, moves: &mut Vec<(Reg, Operand)>, readers: &mut Readers) {
         let (to, from) = moves[0];
         let saved: Operand =
             if to.is_vgpr() && from.is_vgpr() && op::v_swap_b32.exists_on(self.machine.target) {

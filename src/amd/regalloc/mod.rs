@@ -54,6 +54,15 @@ impl Assignment {
             _ => Reg { file: File::Physical, first: self.places[reg.first as usize], ..reg },
         }
     }
+
+    fn place_operands(&self, inst: &mut Inst) {
+        inst.results.iter_mut().for_each(|result| *result = self.place(*result));
+        for source in &mut inst.sources {
+            if let Operand::Reg(reg) = source {
+                *reg = self.place(*reg);
+            }
+        }
+    }
 }
 
 /// A file that has too few registers.
@@ -147,14 +156,6 @@ pub fn apply(program: &mut Program, assignment: &Assignment) -> Result<(), Diagn
     for block in &mut program.blocks {
         block.phis.clear();
         block.lane_successors.clear();
-        for inst in &mut block.insts {
-            inst.results.iter_mut().for_each(|result| *result = assignment.place(*result));
-            for source in &mut inst.sources {
-                if let Operand::Reg(reg) = source {
-                    *reg = assignment.place(*reg);
-                }
-            }
-        }
     }
     program.scratch_descriptor = program.scratch_descriptor.map(|reg| assignment.place(reg));
     copies::lower(program, assignment);
