@@ -90,6 +90,7 @@ impl Assembly {
         }
         let mut text = String::with_capacity(length * USUAL_LINE_BYTES);
         let mut origins = Vec::with_capacity(length);
+        let instruction = &mut Instruction::new(op::s_nop, [], []);
         let _ = write!(text, "{}", program.header);
         for (id, block) in blocks.iter().enumerate() {
             if id == 0 || is_named[id] {
@@ -100,9 +101,8 @@ impl Assembly {
                     let message = format!("`{}` cannot be encoded: {why}", program.inst(inst));
                     Diagnostic::error(message).at(inst.span).note("this is a bug in nirt")
                 };
-                let Some(instruction) = &inst.to_isa(machine) else {
-                    return Err(refuse("an operand has no encoding"));
-                };
+                inst.encode(machine, instruction)
+                    .ok_or_else(|| refuse("an operand has no encoding"))?;
                 if verifies {
                     instruction.check(machine).map_err(|why| refuse(&why))?;
                 }

@@ -77,8 +77,7 @@ impl<'a> Lowered<'a> {
         lower::to_stage(&mut halves, &mut header, settings)?;
         let mut layout = DescriptorLayout::default();
         for (half, entry) in &halves {
-            layout.add_buffers(&half.functions[*entry], &half.globals);
-            layout.add_images(&half.functions[*entry], &half.globals)?;
+            layout.add_resources(&half.functions[*entry], &half.globals)?;
         }
         header.bindings = layout.place()?;
         for (half, entry) in &mut halves {

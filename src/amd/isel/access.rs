@@ -35,9 +35,9 @@ fn constant_handle(func: &Function, access: Inst) -> Option<&[u64]> {
 }
 
 impl<'a> WrittenBuffers<'a> {
-    pub fn new(func: &'a Function) -> Self {
+    pub fn new(func: &'a Function, intrinsics: &[Inst]) -> Self {
         let mut this = Self::default();
-        for inst in func.all_insts() {
+        for &inst in intrinsics {
             let effect = func.as_intrinsic(inst).map_or(Effect::None, |op| op.info().effect);
             match (effect, effect.fixed_modes()) {
                 (Effect::Load(_), _) => {}

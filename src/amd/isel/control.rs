@@ -10,7 +10,7 @@ use super::boolean::{AND_NOT, MOVE, OR};
 use super::{Selected, Selector};
 use crate::amd::isa::{Opcode, op};
 use crate::amd::mir::{self, BlockId, Exit, Inst, Operand, Reg};
-use crate::ir::{Block, Function, If, InstKind, Jump, Node, NodeKind, Region};
+use crate::ir::{self, Block, Function, If, InstKind, Jump, Node, NodeKind, Region};
 use crate::ops::IntrinsicOp;
 
 #[derive(Clone, Copy)]
@@ -40,17 +40,24 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn new(func: &Function) -> Self {
+    pub fn new(func: &Function, intrinsics: &[ir::Inst]) -> Self {
         let (mut jumped_from, mut killed_in) = (EntitySet::new(), EntitySet::new());
+        let mut kill_in = |block| {
+            func.ancestors(block).take_while(|&node| killed_in.insert(node)).for_each(drop);
+        };
         for block in func.blocks() {
-            if matches!(func.jump_of(block), Some(Jump::Break | Jump::Continue)) {
-                let ifs = func.ancestors(block).take_while(|&node| func.as_if(node).is_some());
-                ifs.take_while(|&node| jumped_from.insert(node)).for_each(drop);
-            }
-            if func.insts(block).any(|inst| terminates(func.kind(inst))) {
-                func.ancestors(block).take_while(|&node| killed_in.insert(node)).for_each(drop);
+            match func.jump_of(block) {
+                Some(Jump::Break | Jump::Continue) => {
+                    let ifs = func.ancestors(block).take_while(|&node| func.as_if(node).is_some());
+                    ifs.take_while(|&node| jumped_from.insert(node)).for_each(drop);
+                }
+                Some(_) => kill_in(block),
+                None => {}
             }
         }
+        let kills =
+            intrinsics.iter().filter(|&&inst| func.as_intrinsic(inst).is_some_and(terminates));
+        kills.for_each(|&inst| kill_in(func.block_of(inst)));
         let (loops, open) = (Vec::new(), vec![0]);
         Self {
             loops,
@@ -76,13 +83,9 @@ impl Flow {
     }
 }
 
-fn terminates(kind: InstKind) -> bool {
+fn terminates(op: IntrinsicOp) -> bool {
     use IntrinsicOp::{Discard, DiscardIf, Terminate, TerminateIf};
-    matches!(
-        kind,
-        InstKind::Jump(Jump::Halt | Jump::Return)
-            | InstKind::Intrinsic(Discard | DiscardIf | Terminate | TerminateIf)
-    )
+    matches!(op, Discard | DiscardIf | Terminate | TerminateIf)
 }
 
 /// Blocks and edges.
@@ -379,7 +382,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn loop_node(&mut self, node: Node, repeat: crate::ir::Loop) -> Selected {
+    fn loop_node(&mut self, node: Node, repeat: ir::Loop) -> Selected {
         if repeat.continuing.is_some() {
             return Err(self.unsupported("a continue construct"));
         }

@@ -2,7 +2,7 @@
 
 use super::{Selector, Words};
 use crate::amd::isa::{Class, Dpp, Flags, Form, Opcode, Options, Registers, op};
-use crate::amd::mir::{File, Inst, Marks, Op, Operand, Reg};
+use crate::amd::mir::{File, Inst, Marks, Op, Operand, Program, Reg};
 
 impl Selector<'_> {
     /// Appends `inst`, and returns it for its modifiers to be set.
@@ -54,13 +54,17 @@ impl Selector<'_> {
 
     /// Emits an instruction with a new temporary for each result, and returns the first.
     pub fn op(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
-        let mut inst = Inst::new(opcode, &[], sources);
+        let (wave_size, vector_file) = (self.machine.wave_size, self.vector_file());
+        self.emit(Inst::new(opcode, &[], &[]));
+        let Program { blocks, temps, .. } = &mut self.program;
+        let inst = blocks[self.current].insts.last_mut().expect("an instruction");
+        sources.iter().for_each(|&source| inst.sources.push(source));
         for slot in opcode.info().results() {
-            let count = slot.ty.words(self.machine.wave_size).expect("a result of fixed width");
-            let file = if slot.class == Class::Vgpr { self.vector_file() } else { File::Scalar };
-            inst.results.push(self.program.temps.create(file, count));
+            let count = slot.ty.words(wave_size).expect("a result of fixed width");
+            let file = if slot.class == Class::Vgpr { vector_file } else { File::Scalar };
+            inst.results.push(temps.create(file, count));
         }
-        self.emit(inst).results.first().map_or(Operand::Undef, |&result| result.into())
+        inst.results.first().map_or(Operand::Undef, |&result| result.into())
     }
 
     /// [`Self::op`] for an opcode that has a carry too.

@@ -96,6 +96,7 @@ pub fn select(
     header: Header,
 ) -> Selected<Program> {
     let divergence = Divergence::new(func);
+    let intrinsics = func.collect_insts(|inst| func.as_intrinsic(inst).is_some());
     let mut blocks = Vec::with_capacity(2 * func.block_capacity());
     blocks.push(mir::Block::default());
     let mut selector = Selector {
@@ -103,7 +104,7 @@ pub fn select(
         globals,
         layout,
         machine: header.machine,
-        flow: control::Flow::new(func),
+        flow: control::Flow::new(func, &intrinsics),
         lanes: helpers::Lanes::default(),
         program: Program {
             header,
@@ -116,7 +117,7 @@ pub fn select(
         },
         stage,
         divergence: &divergence,
-        written: access::WrittenBuffers::new(func),
+        written: access::WrittenBuffers::new(func, &intrinsics),
         block: func.entry_block(),
         span: Span::NONE,
         order: vec![0],

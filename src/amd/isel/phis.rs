@@ -10,8 +10,10 @@ use smallvec::SmallVec;
 use super::{Selected, Selector, Words};
 use crate::amd::mir::{self, BlockId, File, Inst, Op, Operand, Reg};
 use crate::analysis::Divergence;
-use crate::ir::{Block, Content, Function, InstKind, Src, Value};
+use crate::ir::{Block, Function, InstKind, Src, Value};
 use crate::ops::{BaseType, Effect, IntrinsicOp};
+
+const MAX_SEARCHED: usize = 4;
 
 #[derive(Clone, Copy)]
 enum Home {
@@ -28,26 +30,27 @@ pub(super) struct Phis {
     in_vgprs: EntitySet<Value>,
     /// For each block, every word or mask of each of its phis, in order.
     homes: SecondaryMap<Block, Vec<Home>>,
-    /// Each phi's source for each predecessor, of which there may be very many.
+    /// The source for each predecessor, of the phis that have too many to search.
     sources: FxHashMap<(Value, Block), Value>,
 }
 
 impl Phis {
     pub fn new(func: &Function, divergence: &Divergence) -> Self {
-        let mut sources = FxHashMap::default();
-        sources.reserve(2 * func.count(Content::Phi));
-        let mut has_uniform_phis = false;
+        let (mut sources, mut has_uniform_phis) = (FxHashMap::default(), false);
         for phi in func.blocks().flat_map(|block| func.phis(block)) {
-            func.phi_srcs(phi).for_each(|(from, source)| _ = sources.insert((phi, from), source));
+            if func.srcs(phi).len() > MAX_SEARCHED {
+                sources.extend(func.phi_srcs(phi).map(|(from, source)| ((phi, from), source)));
+            }
             has_uniform_phis |= !divergence.is_divergent(phi);
         }
         let in_vgprs =
             if has_uniform_phis { uniform_in_vgprs(func, divergence) } else { EntitySet::new() };
-        Self { in_vgprs, homes: SecondaryMap::new(), sources }
+        Self { in_vgprs, homes: SecondaryMap::with_capacity(func.block_capacity()), sources }
     }
 
-    fn source(&self, phi: Value, from: Block) -> Value {
-        self.sources[&(phi, from)]
+    fn source(&self, func: &Function, phi: Value, from: Block) -> Value {
+        let listed = self.sources.get(&(phi, from)).copied();
+        listed.or_else(|| func.phi_src_from(phi, from)).expect("a source for each predecessor")
     }
 }
 
@@ -82,7 +85,8 @@ fn needs_valu(func: &Function, inst: Value) -> bool {
 impl Selector<'_> {
     /// Gives the phis of `block` their registers, before any edge to it.
     pub(super) fn declare_phis(&mut self, block: Block, is_divergent: bool) {
-        let (func, mut homes) = (self.func, Vec::new());
+        let func = self.func;
+        let mut homes = Vec::with_capacity(func.phis(block).count());
         for phi in func.phis(block) {
             for component in 0..func.components(phi) {
                 let is_vector =
@@ -129,7 +133,7 @@ impl Selector<'_> {
     /// What the edge gives each component of each phi of `to`.
     fn edge_sources(&self, from: Block, to: Block) -> SmallVec<[Src; 8]> {
         let mut sources = SmallVec::new();
-        for source in self.func.phis(to).map(|phi| self.phis.source(phi, from)) {
+        for source in self.func.phis(to).map(|phi| self.phis.source(self.func, phi, from)) {
             (0..self.func.components(source)).for_each(|at| sources.push(source.component(at)));
         }
         sources
@@ -149,6 +153,9 @@ impl Selector<'_> {
     pub(super) fn follow_edge(&mut self, to: Block, target: BlockId) {
         self.lanes_go(self.current, target);
         let homes = std::mem::take(&mut self.phis.homes[to]);
+        if homes.is_empty() {
+            return;
+        }
         let mut copy = Inst::pseudo(Op::Copy, &[], &[]);
         for (source, &home) in self.edge_sources(self.block, to).into_iter().zip(&homes) {
             let words = self.words(source);
@@ -169,6 +176,7 @@ impl Selector<'_> {
         });
         let phis = &mut self.program.blocks[target].phis;
         if phis.is_empty() {
+            phis.reserve_exact(copy.results.len());
             phis.extend(results.map(|result| mir::Phi { result, sources: SmallVec::new() }));
         }
         for (phi, &source) in phis.iter_mut().zip(&copy.results) {
@@ -190,15 +198,15 @@ impl Selector<'_> {
 
     /// Defines the phis of `block`, whose code starts here.
     pub(super) fn enter_phis(&mut self, block: Block) {
-        let (func, homes) = (self.func, self.phis.homes[block].clone());
-        let mut homes = homes.into_iter();
+        let (func, all_homes) = (self.func, std::mem::take(&mut self.phis.homes[block]));
+        let mut homes = all_homes.iter().copied();
         self.block = block;
         for phi in func.phis(block) {
             let mut words = Words::new();
             for home in homes.by_ref().take(func.components(phi).into()) {
                 match home {
                     Home::Phi(mask) if func.bits(phi) == 1 => words.push(mask.into()),
-                    Home::Phi(result) => words.extend(result.words().map(Operand::from)),
+                    Home::Phi(result) => result.words().for_each(|word| words.push(word.into())),
                     Home::Mask { mask, .. } => {
                         let snapshot = self.sgprs(mask.count);
                         self.emit(Inst::copy(snapshot, mask.into()));
@@ -209,13 +217,14 @@ impl Selector<'_> {
             self.define(phi, &words);
             self.keep_past_loops(phi);
         }
+        self.phis.homes[block] = all_homes;
     }
 
     /// Defines the phis of `block`, which only the current block leads to.
     pub(super) fn forward_phis(&mut self, block: Block) {
         let func = self.func;
         for phi in func.phis(block) {
-            self.define(phi, &self.words(self.phis.source(phi, self.block)));
+            self.define(phi, &self.words(self.phis.source(self.func, phi, self.block)));
             self.keep_past_loops(phi);
         }
     }

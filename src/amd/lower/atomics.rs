@@ -2,45 +2,32 @@
 
 use crate::amd::isa::{Encoding, Target};
 use crate::amd::isel::atomic_opcodes;
-use crate::ir::{Function, InstKind, Jump, Progress, Rewrite, Value};
+use crate::ir::{Builder, Inst, Jump, Value};
 use crate::ops::{AtomicOp, IntrinsicOp, idx};
 
-/// The compare-and-swap on the memory of an atomic, and an encoding that reaches that.
-fn swap_for(kind: InstKind) -> Option<(IntrinsicOp, Encoding)> {
-    use IntrinsicOp::*;
-    match kind {
-        InstKind::Intrinsic(SsboAtomic) => Some((SsboAtomicSwap, Encoding::Buffer)),
-        InstKind::Intrinsic(GlobalAtomic) => Some((GlobalAtomicSwap, Encoding::Flat)),
-        InstKind::Intrinsic(SharedAtomic) => Some((SharedAtomicSwap, Encoding::Ds)),
-        _ => None,
-    }
-}
-
-pub(super) fn lower(func: &mut Function, target: Target) -> Progress {
-    let is_atomic = |kind| swap_for(kind).is_some();
-    func.rewrite(is_atomic, |b, inst| {
-        let Some((swap, encoding)) = swap_for(b.func.kind(inst)) else { return Rewrite::Keep };
-        let (atomic, shape) = (b.func.index(inst, idx::ATOMIC_OP), b.func.shape(inst));
-        let exists = |op| atomic_opcodes(op, shape.bits, encoding, target).next().is_some();
-        let Some(update) = atomic.alu_op().filter(|_| !exists(atomic) && exists(AtomicOp::Cmpxchg))
-        else {
-            return Rewrite::Keep;
-        };
-        let mut sources: Vec<Value> = b.func.srcs(inst).iter().map(|src| src.value).collect();
-        let (operand, indices) =
-            (sources.pop().expect("an operand"), b.func.indices(inst).to_vec());
-        let (guess, mut found) = (b.zero(shape), inst);
-        b.repeat(|b, node| {
-            let expected = b.func.create_phi(b.cursor.block, shape);
-            let updated = b.alu(update, &[expected.into(), operand.into()]);
-            sources.extend([expected, updated]);
-            found = b.intrinsic(swap, shape, &sources, &indices);
-            b.func.set_index(found, idx::ATOMIC_OP, AtomicOp::Cmpxchg);
-            let is_done = b.ieq(found, expected);
-            b.when(is_done, |b| _ = b.jump(Jump::Break));
-            b.func.add_phi_src(expected, b.func.block_before(node), guess);
-            b.func.add_phi_src(expected, b.cursor.block, found);
-        });
-        Rewrite::Replace(found)
-    })
+pub(super) fn lower(b: &mut Builder, inst: Inst, op: IntrinsicOp, target: Target) -> Option<Value> {
+    let (swap, encoding) = match op {
+        IntrinsicOp::SsboAtomic => (IntrinsicOp::SsboAtomicSwap, Encoding::Buffer),
+        IntrinsicOp::GlobalAtomic => (IntrinsicOp::GlobalAtomicSwap, Encoding::Flat),
+        IntrinsicOp::SharedAtomic => (IntrinsicOp::SharedAtomicSwap, Encoding::Ds),
+        _ => return None,
+    };
+    let (atomic, shape) = (b.func.index(inst, idx::ATOMIC_OP), b.func.shape(inst));
+    let exists = |op| atomic_opcodes(op, shape.bits, encoding, target).next().is_some();
+    let update = atomic.alu_op().filter(|_| !exists(atomic) && exists(AtomicOp::Cmpxchg))?;
+    let mut sources: Vec<Value> = b.func.srcs(inst).iter().map(|src| src.value).collect();
+    let (operand, indices) = (sources.pop().expect("an operand"), b.func.indices(inst).to_vec());
+    let (guess, mut found) = (b.zero(shape), inst);
+    b.repeat(|b, node| {
+        let expected = b.func.create_phi(b.cursor.block, shape);
+        let updated = b.alu(update, &[expected.into(), operand.into()]);
+        sources.extend([expected, updated]);
+        found = b.intrinsic(swap, shape, &sources, &indices);
+        b.func.set_index(found, idx::ATOMIC_OP, AtomicOp::Cmpxchg);
+        let is_done = b.ieq(found, expected);
+        b.when(is_done, |b| _ = b.jump(Jump::Break));
+        b.func.add_phi_src(expected, b.func.block_before(node), guess);
+        b.func.add_phi_src(expected, b.cursor.block, found);
+    });
+    Some(found)
 }

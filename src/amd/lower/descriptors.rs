@@ -4,9 +4,10 @@
 
 use std::collections::BTreeMap;
 
+use super::images::may_use_images;
 use crate::amd::isa::{Binding, DescriptorKind, View};
 use crate::diag::{Diagnostic, Span};
-use crate::ir::{Builder, Function, Globals, Inst, InstKind, Progress, Rewrite, Type, Value};
+use crate::ir::{Builder, Function, Globals, Inst, Type, Value};
 use crate::ops::{BaseType, DescriptorType, IntrinsicOp, Modes, idx};
 
 const MAX_SETS: u32 = 32;
@@ -29,41 +30,39 @@ pub struct DescriptorLayout {
 }
 
 impl DescriptorLayout {
-    /// Adds the buffers that `func` uses.
-    pub fn add_buffers(&mut self, func: &Function, globals: &Globals) {
-        let names_buffer = |&inst: &Inst| is_buffer_index(func, inst);
+    /// Adds the buffers, textures, samplers and images that `func` uses.
+    pub fn add_resources(&mut self, func: &Function, globals: &Globals) -> Result<(), Diagnostic> {
         let mut declared = BTreeMap::new();
         for var in globals.variables_in(Modes::UBO | Modes::SSBO) {
             let variable = &globals.variables[var];
             let length = declared.entry(variable.binding).or_insert(1);
             *length = Self::length_of(globals, variable.ty).max(*length);
         }
-        for inst in func.all_insts().filter(names_buffer) {
-            let (set, binding) = (func.index(inst, idx::DESC_SET), func.index(inst, idx::BINDING));
-            let is_reindexed = func
-                .users(inst)
-                .any(|user| func.as_intrinsic(user) == Some(IntrinsicOp::VulkanResourceReindex));
-            let length = declared.get(&binding).copied().filter(|&length| length > 1);
-            let count = match func
-                .const_scalar(func.chase_scalar(func.src(inst, 0)))
-                .filter(|_| !is_reindexed)
-            {
-                Some(0) => 1,
-                Some(element) => length.unwrap_or(1).max((element as u32).saturating_add(1)),
-                None => length.unwrap_or(ASSUMED_LENGTH),
-            };
-            self.add(
-                Binding {
-                    set,
-                    binding,
-                    kind: DescriptorKind::Buffer,
-                    count,
-                    offset: 0,
-                    view: None,
-                },
-                func.span(inst),
-            );
+        for inst in func.all_insts() {
+            if is_buffer_index(func, inst) {
+                self.add_buffer(func, inst, &declared);
+            } else if may_use_images(func, inst) {
+                self.add_images(func, globals, inst)?;
+            }
         }
+        Ok(())
+    }
+
+    /// `declared` has the length of each binding's array.
+    fn add_buffer(&mut self, func: &Function, inst: Inst, declared: &BTreeMap<u32, u32>) {
+        let (set, binding) = (func.index(inst, idx::DESC_SET), func.index(inst, idx::BINDING));
+        let is_reindexed = func
+            .users(inst)
+            .any(|user| func.as_intrinsic(user) == Some(IntrinsicOp::VulkanResourceReindex));
+        let length = declared.get(&binding).copied().filter(|&length| length > 1);
+        let element = func.const_scalar(func.chase_scalar(func.src(inst, 0)));
+        let count = match element.filter(|_| !is_reindexed) {
+            Some(0) => 1,
+            Some(element) => length.unwrap_or(1).max((element as u32).saturating_add(1)),
+            None => length.unwrap_or(ASSUMED_LENGTH),
+        };
+        let kind = DescriptorKind::Buffer;
+        self.add(Binding { set, binding, kind, count, offset: 0, view: None }, func.span(inst));
     }
 
     /// How many descriptors a variable of this type has.
@@ -139,37 +138,32 @@ fn is_for_buffer(func: &Function, inst: Inst) -> bool {
         && func.components(inst) >= 2
 }
 
-pub(super) fn lower(func: &mut Function, layout: &DescriptorLayout) -> Progress {
+/// The handle that `inst` gives, if it names a buffer.
+pub(super) fn lower(
+    b: &mut Builder,
+    inst: Inst,
+    op: IntrinsicOp,
+    layout: &DescriptorLayout,
+) -> Option<Value> {
     use IntrinsicOp::{LoadVulkanDescriptor, VulkanResourceIndex, VulkanResourceReindex};
-    let names_resource = |kind| {
-        matches!(
-            kind,
-            InstKind::Intrinsic(VulkanResourceIndex | VulkanResourceReindex | LoadVulkanDescriptor)
-        )
-    };
-    func.rewrite(names_resource, |b, inst| {
-        if !is_for_buffer(b.func, inst) {
-            return Rewrite::Keep;
+    let names_resource =
+        matches!(op, VulkanResourceIndex | VulkanResourceReindex | LoadVulkanDescriptor);
+    if !names_resource || !is_for_buffer(b.func, inst) {
+        return None;
+    }
+    let first = b.func.src(inst, 0);
+    let (set, start, element) = match op {
+        VulkanResourceIndex => {
+            let (set, binding) =
+                (b.func.index(inst, idx::DESC_SET), b.func.index(inst, idx::BINDING));
+            let offset =
+                layout.find(set, binding, DescriptorKind::Buffer).map_or(0, |it| it.offset);
+            (b.word(set), b.word(offset), first)
         }
-        let first = b.func.src(inst, 0);
-        let (set, start, element) = match b.func.as_intrinsic(inst) {
-            Some(VulkanResourceIndex) => {
-                let (set, binding) =
-                    (b.func.index(inst, idx::DESC_SET), b.func.index(inst, idx::BINDING));
-                let offset =
-                    layout.find(set, binding, DescriptorKind::Buffer).map_or(0, |it| it.offset);
-                (b.word(set), b.word(offset), first)
-            }
-            Some(VulkanResourceReindex) => {
-                (b.channel(first, 0), b.channel(first, 1), b.func.src(inst, 1))
-            }
-            _ if b.func.shape(first) == b.func.shape(inst) => {
-                return Rewrite::Replace(first);
-            }
-            _ => return Rewrite::Keep,
-        };
-        Rewrite::Replace(handle(b, inst, set, start, element))
-    })
+        VulkanResourceReindex => (b.channel(first, 0), b.channel(first, 1), b.func.src(inst, 1)),
+        _ => return (b.func.shape(first) == b.func.shape(inst)).then_some(first),
+    };
+    Some(handle(b, inst, set, start, element))
 }
 
 fn handle(b: &mut Builder, inst: Inst, set: Value, start: Value, element: Value) -> Value {

@@ -151,7 +151,7 @@ fn resources(func: &Function, globals: &Globals, inst: Inst) -> Lowered<SmallVec
     derefs.into_iter().map(|deref| Resource::new(func, globals, inst, deref)).collect()
 }
 
-fn may_use_images(func: &Function, inst: Inst) -> bool {
+pub(super) fn may_use_images(func: &Function, inst: Inst) -> bool {
     match func.kind(inst) {
         InstKind::Intrinsic(op) => op.info().src_named("image").is_some(),
         kind => kind == InstKind::Tex,
@@ -159,12 +159,10 @@ fn may_use_images(func: &Function, inst: Inst) -> bool {
 }
 
 impl DescriptorLayout {
-    /// Adds the textures, samplers and images that `func` uses.
-    pub fn add_images(&mut self, func: &Function, globals: &Globals) -> Lowered {
-        for inst in func.all_insts().filter(|&inst| may_use_images(func, inst)) {
-            for resource in resources(func, globals, inst)? {
-                self.add(resource.binding, func.span(inst));
-            }
+    /// Adds the texture, sampler or image that `inst` uses.
+    pub(super) fn add_images(&mut self, func: &Function, globals: &Globals, inst: Inst) -> Lowered {
+        for resource in resources(func, globals, inst)? {
+            self.add(resource.binding, func.span(inst));
         }
         Ok(())
     }

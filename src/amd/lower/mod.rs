@@ -18,8 +18,8 @@ use cranelift_entity::EntityRef;
 
 use super::isa::{Header, Machine, Target};
 use crate::diag::Diagnostic;
-use crate::ir::{Builder, FuncId, Function, Inst, InstKind, Progress, Rewrite, Shader, Src, Value};
-use crate::ops::{IntrinsicOp, Stage};
+use crate::ir::{Builder, FuncId, Function, Inst, InstKind, Progress, Shader, Src, Value};
+use crate::ops::{Effect, IntrinsicOp, Stage};
 use crate::passes::Settings;
 pub use descriptors::DescriptorLayout;
 pub use images::{IS_ARRAY, dimension};
@@ -78,9 +78,13 @@ pub fn finish(
     if layout.has_images() {
         images::lower(func, &shader.globals, layout)?;
     }
-    let _ = descriptors::lower(func, layout)
-        | subgroups::lower(func, machine)
-        | atomics::lower(func, machine.target);
+    let may_lower = |kind| matches!(kind, InstKind::Intrinsic(op) if !is_load_or_store(op));
+    let _ = lower_fully(func, may_lower, |b, inst| {
+        let op = b.func.as_intrinsic(inst)?;
+        descriptors::lower(b, inst, op, layout)
+            .or_else(|| subgroups::lower(b, inst, op, machine.lanes() as u8))
+            .or_else(|| atomics::lower(b, inst, op, machine.target))
+    });
     Passes::Split.run(shader, settings)?;
     if shader.globals.stage != Stage::Compute {
         Passes::Simplify.run(shader, settings)?;
@@ -94,6 +98,10 @@ pub fn finish(
     }
     let _ = waterfall::lower(&mut shader.functions[entry]);
     Ok(())
+}
+
+fn is_load_or_store(op: IntrinsicOp) -> bool {
+    matches!(op.info().effect, Effect::Load(_) | Effect::Store(_))
 }
 
 /// RADV's last dump reads arguments by their position in a list that it does not print.
@@ -130,16 +138,13 @@ fn lower_fully(
     pick: impl Fn(InstKind) -> bool,
     mut lower: impl FnMut(&mut Builder, Inst) -> Option<Value>,
 ) -> Progress {
-    let (mut progress, mut first_new) = (Progress::Unchanged, 0);
-    loop {
-        let first = std::mem::replace(&mut first_new, func.inst_capacity());
-        let lower_new = |b: &mut Builder, inst: Inst| {
-            if inst.index() < first { Rewrite::Keep } else { lower(b, inst).into() }
-        };
-        progress |= func.rewrite(&pick, lower_new);
-        let mut made = (first_new..func.inst_capacity()).map(Inst::new);
-        if !made.any(|inst| pick(func.kind(inst))) {
-            return progress;
-        }
+    let (mut picked, mut progress) =
+        (func.collect_insts(|it| pick(func.kind(it))), Progress::Unchanged);
+    while !picked.is_empty() {
+        let first_new = func.inst_capacity();
+        progress |= func.rewrite_each(picked, |b, inst| lower(b, inst).into());
+        let made = (first_new..func.inst_capacity()).map(Inst::new);
+        picked = made.filter(|&inst| pick(func.kind(inst))).collect();
     }
+    progress
 }

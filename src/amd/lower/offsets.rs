@@ -2,7 +2,7 @@
 //!
 //! `(i + 1) * 4` becomes `i * 4 + 4`, so that neighbouring accesses share one register.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::ir::{Function, Inst, Progress, Src, Value};
 use crate::ops::{AluOp, Effect};
@@ -28,7 +28,8 @@ pub(super) fn fold(func: &mut Function) -> Progress {
         (func.bits(func.src(inst, position)) == 32).then_some((inst, position))
     };
     let accesses: Vec<(Inst, usize)> = func.all_insts().filter_map(offset).collect();
-    let mut folder = Folder { func, sums: FxHashMap::default() };
+    let sums = FxHashMap::with_capacity_and_hasher(2 * accesses.len(), FxBuildHasher);
+    let mut folder = Folder { func, sums };
     let sum_of = |&(inst, position): &(Inst, usize)| {
         folder.split(folder.func.src(inst, position).component(0), MAX_DEPTH)
     };

@@ -1,24 +1,20 @@
 //! Builds the subgroup operations that the hardware lacks from ballots, shuffles and reductions.
 
-use super::{lower_fully, split};
-use crate::amd::isa::Machine;
-use crate::ir::{Builder, Function, Inst, InstKind, Progress, Shape, Src, Value};
+use super::split;
+use crate::ir::{Builder, Inst, Shape, Src, Value};
 use crate::ops::IntrinsicOp::{self, *};
-use crate::ops::{AluOp, BaseType, Effect, idx};
+use crate::ops::{AluOp, BaseType, idx};
 
-pub(super) fn lower(func: &mut Function, machine: Machine) -> Progress {
-    let lanes = machine.lanes() as u8;
-    let is_access =
-        |op: IntrinsicOp| matches!(op.info().effect, Effect::Load(_) | Effect::Store(_));
-    let may_lower = |kind| matches!(kind, InstKind::Intrinsic(op) if !is_access(op));
-    lower_fully(func, may_lower, |b, inst| match b.func.as_intrinsic(inst)? {
+/// The result may need lowering in its turn.
+pub(super) fn lower(b: &mut Builder, inst: Inst, op: IntrinsicOp, lanes: u8) -> Option<Value> {
+    match op {
         LoadSubgroupSize => Some(b.word(lanes.into())),
-        op => mask_query(b, inst, op, lanes)
+        _ => mask_query(b, inst, op, lanes)
             .or_else(|| lane_mask(b, inst, op, lanes))
             .or_else(|| vote(b, inst, op))
             .or_else(|| shuffle(b, inst, op, lanes))
             .or_else(|| widen(b, inst, op, lanes)),
-    })
+    }
 }
 
 fn own_lane(b: &mut Builder) -> Value {

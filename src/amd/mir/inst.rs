@@ -341,11 +341,17 @@ impl Inst {
     }
 
     /// The machine instruction, once every register is physical and every constant legal.
-    #[inline(always)]
     pub fn to_isa(&self, machine: Machine) -> Option<Instruction> {
-        let (opcode, modifiers) = (self.opcode()?, self.modifiers);
-        let mut encoded =
-            Instruction { opcode, results: SmallVec::new(), sources: SmallVec::new(), modifiers };
+        let mut encoded = Instruction::new(op::s_nop, [], []);
+        self.encode(machine, &mut encoded).map(|()| encoded)
+    }
+
+    /// [`Self::to_isa`], in the place of another instruction.
+    pub fn encode(&self, machine: Machine, encoded: &mut Instruction) -> Option<()> {
+        let opcode = self.opcode()?;
+        (encoded.opcode, encoded.modifiers) = (opcode, self.modifiers);
+        encoded.results.clear();
+        encoded.sources.clear();
         for result in self.results.iter().take(opcode.info().results().len()) {
             encoded.results.push(result.physical()?);
         }
@@ -364,6 +370,6 @@ impl Inst {
             let (neg, abs, sext) = (is_set(self.neg), is_set(self.abs), is_set(self.sext));
             encoded.sources.push(isa::Operand { value, neg, abs, sext });
         }
-        Some(encoded)
+        Some(())
     }
 }

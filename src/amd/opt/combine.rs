@@ -126,19 +126,21 @@ pub fn combine(program: &mut Program) {
         is_in_loop: false,
         absorbs_halves: false,
     };
-    let (mut carries, mut outers) = (Vec::new(), Vec::new());
+    let (mut carries, mut outers) = (Vec::new(), Vec::with_capacity(combiner.words.len()));
     for (id, block) in program.blocks.iter_mut().enumerate() {
         combiner.is_in_loop = block.loop_depth > 0;
-        let converts_halves = block.insts.iter().any(|inst| inst.is(op::v_cvt_f32_f16));
-        for &absorbs_halves in &[false, true][..=usize::from(converts_halves)] {
+        for absorbs_halves in [false, true] {
             combiner.absorbs_halves = absorbs_halves;
-            combiner.survey(id, &block.insts, &mut outers);
+            let converts_halves = combiner.survey(id, &block.insts, &mut outers);
             for at in outers.drain(..) {
                 let has_fused = combiner.absorb_sources(id, &mut block.insts[..=at]);
                 let inst = &block.insts[at];
                 if has_fused && inst.is(op::v_add_co_ci_u32) && inst.results.len() == 1 {
                     carries.push((id, at));
                 }
+            }
+            if !converts_halves {
+                break;
             }
         }
     }
@@ -153,12 +155,15 @@ pub fn combine(program: &mut Program) {
 
 impl Combiner<'_> {
     /// Adds to `outers` the instructions of a block that read its arithmetic. An operand with
-    /// several uses is absorbed only if all of them can, so those are counted.
-    fn survey(&mut self, id: BlockId, insts: &[Inst], outers: &mut Vec<usize>) {
+    /// several uses is absorbed only if all of them can, so those are counted. Tells whether any
+    /// converts a half.
+    fn survey(&mut self, id: BlockId, insts: &[Inst], outers: &mut Vec<usize>) -> bool {
+        let mut converts_halves = false;
         for (at, inst) in insts.iter().enumerate() {
             if !inst.has(Flags::VALU | Flags::SALU) {
                 continue;
             }
+            converts_halves |= inst.is(op::v_cvt_f32_f16);
             let mut is_outer = false;
             for (position, &source) in inst.sources.iter().enumerate().take(3) {
                 let Some((reg, inner)) = self.inner(id, insts, source) else { continue };
@@ -175,6 +180,7 @@ impl Combiner<'_> {
                 self.words[result.first as usize].origin = Some((id as u32, at as u32));
             }
         }
+        converts_halves
     }
 
     /// `source` and the arithmetic that computes just that, if it is in this block.

@@ -68,7 +68,7 @@ fn rebased(address: Operand, by: i32, temps: &mut Temps, target: Target) -> Inst
 }
 
 fn partner(insts: &[Inst], first: usize, temps: &Temps) -> Option<(usize, Offsets)> {
-    let a = &insts[first];
+    let a = Some(&insts[first]).filter(|inst| inst.is_lds())?;
     let &(_, bytes, opcodes) = PAIRS.iter().find(|row| a.is(row.0))?;
     let is_free = |inst: &Inst| {
         !inst.marks.contains(Marks::PINNED) && inst.names_only(|reg| temps.is_ssa(reg))

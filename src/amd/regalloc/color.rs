@@ -48,6 +48,7 @@ impl<'a> Coloring<'a> {
         let mut this =
             Self { program, groups, vector_peak, by_file: <_>::default(), wishes, places };
         this.give_vcc(liveness);
+        this.by_file[File::Vector as usize].reserve(this.places.len());
         for words in program.temps.iter().filter(|it| this.places[it.first as usize] == UNPLACED) {
             let start = |(word, offset)| Some((groups.timeline(word).first()?.start, offset));
             if let Some((start, lead)) = words.indices().zip(0..).filter_map(start).min() {

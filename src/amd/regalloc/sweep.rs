@@ -86,8 +86,11 @@ impl Sweep {
         };
         if let Some(last) = rest.last() {
             let later = bookings.ahead.partition_point(|it| it.start > last.start);
+            let is_interleaved = later < bookings.ahead.len();
             bookings.ahead.extend(rest.iter().rev());
-            bookings.ahead[later..].sort_by_key(|it| Reverse(it.start));
+            if is_interleaved {
+                bookings.ahead[later..].sort_by_key(|it| Reverse(it.start));
+            }
         }
     }
 
