@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use nirt::amd::isa::{self, Machine};
-use nirt::amd::mir::RegisterCounts;
+use nirt::amd::mir::{Liveness, RegisterCounts};
 use nirt::amd::{Lowered, Step, emu, regalloc};
 use nirt::case::Case;
 use nirt::generate::{Config, Features, Generated, generate};
@@ -178,13 +178,17 @@ fn crowded_loop(count: usize, is_uniform: bool) -> String {
     )
 }
 
-#[test]
-fn spilled_values_come_back() {
+fn forty_words() -> Case {
     let case = format!(
         r#"{{"workgroups": [1, 1, 1], "push_constants": [3], "buffers": [{{"set": 0, "binding": 0, "words": {:?}}}]}}"#,
         [0; 40]
     );
-    let case: Case = serde_json::from_str(&case).unwrap();
+    serde_json::from_str(&case).unwrap()
+}
+
+#[test]
+fn spilled_values_come_back() {
+    let case = forty_words();
     for (count, is_uniform, sign) in
         [(180, true, "v_writelane"), (300, false, "scratch_bytes"), (900, false, "scratch_bytes")]
     {
@@ -195,6 +199,49 @@ fn spilled_values_come_back() {
             assert!(text.contains(sign), "{count} values fit on {machine:?}");
             assert_assembles(&[text], machine);
         }
+    }
+}
+
+/// Defines a value before each of `count` divergent ifs and loops, and reads all at the end.
+fn values_across_branches(count: usize) -> String {
+    let mut text = String::from(
+        "shader: compute\nworkgroup_size: 40, 1, 1\nimpl main {\ndecl_var uint counter
+         32 %zero = load_const (0)\n32 %one = load_const (1)\n32 %four = load_const (4)
+         32 %id = @load_local_invocation_index\n32 %offset = imul %id, %four
+         32x3 %index = @vulkan_resource_index (%zero) (desc_set=0, binding=0, desc_type=SSBO)
+         32x2 %buffer = mov %index.xy\n32 %i = deref_var &counter\n32 %h0 = mov %id\n",
+    );
+    for n in 0..count {
+        let store = format!("@store_ssbo (%v{n}, %buffer, %offset)");
+        let branch = match n % 2 {
+            0 => format!("1 %c{n} = ult %id, %k{n}\nif %c{n} {{\n{store}\n}} else {{\n{store}\n}}"),
+            _ => format!(
+                "@store_deref (%i, %zero)\nloop {{\n32 %at{n} = @load_deref (%i)
+                 1 %c{n} = ult %id, %at{n}\nif %c{n} {{\nbreak\n}}
+                 32 %next{n} = iadd %at{n}, %k{n}\n@store_deref (%i, %next{n})\n{store}\n}}"
+            ),
+        };
+        writeln!(text, "32 %k{n} = load_const ({})\n32 %v{n} = imul %id, %k{n}\n{branch}", n + 7)
+            .unwrap();
+    }
+    for n in 0..count {
+        writeln!(text, "32 %m{n} = urol %h{n}, %one\n32 %h{} = ixor %m{n}, %v{n}", n + 1).unwrap();
+    }
+    text + &format!("@store_ssbo (%h{count}, %buffer, %offset)\n}}\n")
+}
+
+/// A segment for each block that a value passes would make compile time quadratic.
+#[test]
+fn a_value_passes_many_branches_in_one_segment() {
+    let shader = syntax::parse(&values_across_branches(300)).unwrap();
+    for machine in Machine::all() {
+        let mut lowered = shader.clone();
+        let lowered = Lowered::new(&mut lowered, machine, Settings::default()).unwrap();
+        let program = lowered.compile(Step::Schedule, false).unwrap();
+        let (liveness, words) = (Liveness::new(&program), 0..program.temps.word_count());
+        let most = words.map(|word| liveness.segments(word).len()).max().unwrap();
+        assert!(most <= 3, "{most} segments on {machine:?}");
+        compare(&shader, &compile(shader.clone(), machine).unwrap(), &forty_words()).unwrap();
     }
 }
 

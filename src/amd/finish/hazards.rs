@@ -14,7 +14,14 @@ use crate::amd::mir::{Exit, Inst, Operand, Program, Reg};
 
 /// The instructions that take a part in a hazard, and on which of their registers.
 #[derive(Clone, Copy)]
-struct Role(fn(&Inst) -> bool, On);
+struct Role {
+    is: fn(&Inst) -> bool,
+    on: On,
+}
+
+const fn role(is: fn(&Inst) -> bool, on: On) -> Role {
+    Role { is, on }
+}
 
 #[derive(Clone, Copy)]
 enum On {
@@ -36,8 +43,8 @@ const EVERY_VGPR: Registers = Register::vgpr(0).and_next(255);
 impl Role {
     #[inline]
     fn for_each(self, inst: &Inst, machine: Machine, mut visit: impl FnMut(Registers)) {
-        if self.0(inst) {
-            self.1.for_each(inst, machine, &mut visit);
+        if (self.is)(inst) {
+            self.on.for_each(inst, machine, &mut visit);
         }
     }
 
@@ -135,29 +142,29 @@ fn is_vector_store(inst: &Inst) -> bool {
     inst.is_vmem() && !inst.is_load() && inst.operation() != Operation::Other
 }
 
-const VALU_WRITES_SGPR: Role = Role(Inst::is_valu, On::ScalarWrites);
-const VALU_WRITES_VGPR: Role = Role(Inst::is_valu, On::VectorWrites);
-const SALU_WRITES: Role = Role(Inst::is_salu, On::Writes);
-const LDS: Role = Role(Inst::is_lds, On::Anything);
-const VMEM: Role = Role(Inst::is_vmem, On::Anything);
-const BRANCH: Role = Role(is_branch, On::Anything);
+const VALU_WRITES_SGPR: Role = role(Inst::is_valu, On::ScalarWrites);
+const VALU_WRITES_VGPR: Role = role(Inst::is_valu, On::VectorWrites);
+const SALU_WRITES: Role = role(Inst::is_salu, On::Writes);
+const LDS: Role = role(Inst::is_lds, On::Anything);
+const VMEM: Role = role(Inst::is_vmem, On::Anything);
+const BRANCH: Role = role(is_branch, On::Anything);
 
 const GCN: &[Hazard] = &[
-    Hazard::new(VALU_WRITES_SGPR, Role(Inst::is_vmem, On::Reads), Cure::WaitStates(5)),
-    Hazard::new(VALU_WRITES_SGPR, Role(selects_lane, On::SecondSource), Cure::WaitStates(4)),
+    Hazard::new(VALU_WRITES_SGPR, role(Inst::is_vmem, On::Reads), Cure::WaitStates(5)),
+    Hazard::new(VALU_WRITES_SGPR, role(selects_lane, On::SecondSource), Cure::WaitStates(4)),
     Hazard::new(
         VALU_WRITES_SGPR,
-        Role(|inst| inst.is_valu() && inst.has(Flags::READS_VCC), On::Only(Register::VCC)),
+        role(|inst| inst.is_valu() && inst.has(Flags::READS_VCC), On::Only(Register::VCC)),
         Cure::WaitStates(4),
     ),
-    Hazard::new(VALU_WRITES_SGPR, Role(has_dpp, On::Only(Register::EXEC)), Cure::WaitStates(5)),
-    Hazard::new(VALU_WRITES_VGPR, Role(has_dpp, On::Reads), Cure::WaitStates(2)),
+    Hazard::new(VALU_WRITES_SGPR, role(has_dpp, On::Only(Register::EXEC)), Cure::WaitStates(5)),
+    Hazard::new(VALU_WRITES_VGPR, role(has_dpp, On::Reads), Cure::WaitStates(2)),
     Hazard::new(
         SALU_WRITES,
-        Role(|inst| inst.has(Flags::READS_M0), On::Only(Register::M0)),
+        role(|inst| inst.has(Flags::READS_M0), On::Only(Register::M0)),
         Cure::WaitStates(1),
     ),
-    Hazard::new(Role(is_vector_store, On::WideData), VALU_WRITES_VGPR, Cure::WaitStates(1)),
+    Hazard::new(role(is_vector_store, On::WideData), VALU_WRITES_VGPR, Cure::WaitStates(1)),
 ];
 
 /// Across a branch, LDS and vector memory accesses can overtake each other.
@@ -169,37 +176,37 @@ const RDNA2: &[Hazard] = &[
 /// The first three hold in both wave sizes.
 const RDNA3: &[Hazard] = &[
     Hazard::new(
-        Role(|inst| inst.has(Flags::TRANSCENDENTAL), On::Writes),
-        Role(Inst::is_valu, On::Reads),
+        role(|inst| inst.has(Flags::TRANSCENDENTAL), On::Writes),
+        role(Inst::is_valu, On::Reads),
         Cure::Valus(6, Dependencies::VA_VDST),
     ),
     Hazard::new(
-        Role(|inst| inst.is_valu() && inst.writes_exec(), On::Anything),
-        Role(permutes_lanes, On::Anything),
+        role(|inst| inst.is_valu() && inst.writes_exec(), On::Anything),
+        role(permutes_lanes, On::Anything),
         Cure::AnyValu,
     ),
     Hazard::new(
-        Role(|inst| inst.has(Flags::VMEM | Flags::LDS), On::Anything),
-        Role(|inst| inst.encoding(Target::Gfx1100) == Some(Encoding::LdsParameter), On::Anything),
+        role(|inst| inst.has(Flags::VMEM | Flags::LDS), On::Anything),
+        role(|inst| inst.encoding(Target::Gfx1100) == Some(Encoding::LdsParameter), On::Anything),
         Cure::Wait(Dependencies::VM_VSRC),
     ),
     // A mask that the SALU overwrites while the second half of a wave still reads it.
     Hazard::new(
-        Role(|inst| inst.is_valu() && inst.has(Flags::NAMES_MASK), On::MasksRead),
-        Role(|inst| inst.has(Flags::SALU | Flags::VALU), On::Reads),
+        role(|inst| inst.is_valu() && inst.has(Flags::NAMES_MASK), On::MasksRead),
+        role(|inst| inst.has(Flags::SALU | Flags::VALU), On::Reads),
         Cure::Wait(Dependencies::SA_SDST),
     )
     .armed_by(SALU_WRITES),
     // A result that is forwarded across a change of `exec`, along with another.
     Hazard::new(
         VALU_WRITES_VGPR,
-        Role(
+        role(
             |inst| inst.is_valu() && inst.reads().filter(|it| it.is_vgpr()).count() > 1,
             On::Reads,
         ),
         Cure::Valus(8, Dependencies::VA_VDST),
     )
-    .armed_by(Role(|inst| inst.is_salu() && inst.writes_exec(), On::Anything)),
+    .armed_by(role(|inst| inst.is_salu() && inst.writes_exec(), On::Anything)),
 ];
 
 fn hazards(machine: Machine) -> &'static [Hazard] {
@@ -221,30 +228,35 @@ struct Open {
 }
 
 #[derive(Clone)]
-struct Hazards {
+struct Hazards<'a> {
     machine: Machine,
-    /// Whether every row is about memory accesses on either side of a branch.
+    /// Those that could occur in the program.
+    rows: &'a [&'static Hazard],
+    /// Whether they all are about memory accesses on either side of a branch.
     is_about_memory: bool,
     open: SmallVec<[Open; 8]>,
 }
 
 pub fn avoid_hazards(program: &mut Program) {
     let machine = program.machine();
-    let is_about_memory = hazards(machine).iter().all(|hazard| hazard.cure == Cure::StoreWait);
-    if is_about_memory && (program.blocks.len() == 1 || !program.insts().any(Inst::is_lds)) {
+    let occurs = |role: Role| program.insts().any(role.is);
+    let could_occur = |hazard: &&Hazard| occurs(hazard.suffers) && occurs(hazard.opens);
+    let rows: &[_] = &hazards(machine).iter().filter(could_occur).collect::<Vec<_>>();
+    if rows.is_empty() {
         return;
     }
+    let is_about_memory = rows.iter().all(|hazard| hazard.cure == Cure::StoreWait);
     // A stand-in for each exit that is an instruction lets the rows see it.
     for (id, block) in program.blocks.iter_mut().enumerate() {
         if ![Exit::End, Exit::Jump(id + 1)].contains(&block.exit) {
             block.insts.push(Inst::new(op::s_branch, &[], &[]));
         }
     }
-    insert_by_state(program, Hazards { machine, is_about_memory, open: SmallVec::new() });
+    insert_by_state(program, Hazards { machine, rows, is_about_memory, open: SmallVec::new() });
     program.blocks.iter_mut().for_each(|block| _ = block.insts.pop_if(|last| is_branch(last)));
 }
 
-impl State for Hazards {
+impl State for Hazards<'_> {
     fn join(&mut self, other: &Self) -> bool {
         other.open.iter().fold(false, |is_new, &open| self.add(open) | is_new)
     }
@@ -255,7 +267,7 @@ impl State for Hazards {
     }
 
     fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
-        let (machine, rows) = (self.machine, hazards(self.machine));
+        let (machine, rows) = (self.machine, self.rows);
         let bites = |open: &&Open| {
             let suffers =
                 |inst| rows[usize::from(open.row)].suffers.meets(inst, machine, open.registers);
@@ -293,7 +305,7 @@ impl State for Hazards {
     }
 }
 
-impl Hazards {
+impl Hazards<'_> {
     /// Tells whether `new` adds anything.
     fn add(&mut self, new: Open) -> bool {
         match self.open.iter_mut().find(|it| Open { left: new.left, ..**it } == new) {
@@ -312,7 +324,7 @@ impl Hazards {
         let waits_for = |wait| {
             inst.is(op::s_waitcnt_depctr) && Dependencies::decode(immediate()).contains(wait)
         };
-        let rows = hazards(self.machine);
+        let rows = self.rows;
         let mut has_ended = false;
         for open in &mut self.open {
             open.left = open.left.saturating_sub(match rows[usize::from(open.row)].cure {

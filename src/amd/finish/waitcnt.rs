@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::dataflow::{State, insert_by_state};
 use crate::amd::isa::{
-    Dependencies, Encoding, Flags, Machine, Operation, Options, Register, Registers, WaitCounts, op,
+    Dependencies, Encoding, Machine, Operation, Options, Register, Registers, WaitCounts, op,
 };
 use crate::amd::mir::{Barrier, Inst, Marks, Op, Operand, Program, Storage};
 use crate::ops::Scope;
@@ -108,9 +108,7 @@ impl State for InFlight {
             issue.iter().for_each(|inst| self.require(inst, &mut counts));
             self.wait(counts, before);
         }
-        if !issue[0].has(Flags::VALU | Flags::SALU) {
-            self.issue(&issue[0]);
-        }
+        self.issue(&issue[0]);
     }
 }
 

@@ -55,6 +55,7 @@ impl Selector<'_> {
     /// Emits an instruction with a new temporary for each result, and returns the first.
     pub fn op(&mut self, opcode: Opcode, sources: &[Operand]) -> Operand {
         let (wave_size, vector_file) = (self.machine.wave_size, self.vector_file());
+        // It is filled where it stays, since an instruction is slow to move.
         self.emit(Inst::new(opcode, &[], &[]));
         let Program { blocks, temps, .. } = &mut self.program;
         let inst = blocks[self.current].insts.last_mut().expect("an instruction");

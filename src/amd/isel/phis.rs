@@ -13,6 +13,7 @@ use crate::analysis::Divergence;
 use crate::ir::{Block, Function, InstKind, Src, Value};
 use crate::ops::{BaseType, Effect, IntrinsicOp};
 
+/// The most sources of a phi that are searched one by one.
 const MAX_SEARCHED: usize = 4;
 
 #[derive(Clone, Copy)]

@@ -80,12 +80,13 @@ impl Paths {
             if std::mem::replace(&mut self.entered_by[id], self.word) == self.word {
                 continue;
             }
-            let top = [self.leap(id, definitions.get(last_before(id)).copied().unwrap_or(0))];
-            let mut predecessors = &self.graphs[usize::from(self.follows_lanes)][id][..];
-            if top[0] < id {
-                report(Stretch::Throughout(top[0] + 1..id));
-                predecessors = &top;
-            }
+            let top = self.leap(id, definitions.get(last_before(id)).copied().unwrap_or(0));
+            let predecessors = if top < id {
+                report(Stretch::Throughout(top + 1..id));
+                std::slice::from_ref(&top)
+            } else {
+                &self.graphs[usize::from(self.follows_lanes)][id]
+            };
             for &before in predecessors {
                 let index = last_before(before + 1);
                 if definitions.get(index) == Some(&before) {

@@ -23,7 +23,6 @@ struct Mover<'a> {
     code: Vec<Inst>,
 }
 
-/// Also gives every operand its place.
 pub fn lower(program: &mut Program, assignment: &Assignment) {
     let (machine, descriptor, slots_start) =
         (program.machine(), program.scratch_descriptor, program.header.scratch_bytes);
@@ -32,8 +31,7 @@ pub fn lower(program: &mut Program, assignment: &Assignment) {
     let mut moves = Vec::new();
     for block in &mut program.blocks {
         mover.code.reserve(block.insts.len());
-        for mut inst in block.insts.drain(..) {
-            assignment.place_operands(&mut inst);
+        for inst in block.insts.drain(..) {
             match inst.op {
                 Op::Start => {}
                 Op::Copy => {
@@ -195,8 +193,12 @@ impl Mover<'_> {
         let inst = if let Some(descriptor) = self.descriptor {
             // A scalar offset counts the bytes of all lanes.
             let base = self.through(spare, Operand::word(high * self.machine.lanes()), high == 0);
-            let sources = [data.unwrap_or(Operand::Undef), Operand::Off, descriptor.into(), base];
-            self.emit(by_buffer, results, &sources[usize::from(data.is_none())..])
+            match data {
+                Some(data) => {
+                    self.emit(by_buffer, results, &[data, Operand::Off, descriptor.into(), base])
+                }
+                None => self.emit(by_buffer, results, &[Operand::Off, descriptor.into(), base]),
+            }
         } else {
             let needs_base = high != 0 || self.machine.target < Target::Gfx1030;
             let base = if needs_base {

@@ -1,7 +1,7 @@
 //! Register allocation.
 //!
 //! Every temporary keeps one place for its whole life. Temporaries that phis and copies connect
-//! are coalesced into groups as far as their live intervals allow, and each group takes the first
+//! are coalesced into groups as far as their liveness allows, and each group takes the first
 //! registers that are free throughout. If a file overflows, the temporaries that are used least
 //! for their length move to spill slots, and allocation starts again. Slots are files like the
 //! others, so they are coalesced and shared in the same way.
@@ -52,15 +52,6 @@ impl Assignment {
                 Reg { first: self.places[reg.first as usize], ..reg }
             }
             _ => Reg { file: File::Physical, first: self.places[reg.first as usize], ..reg },
-        }
-    }
-
-    fn place_operands(&self, inst: &mut Inst) {
-        inst.results.iter_mut().for_each(|result| *result = self.place(*result));
-        for source in &mut inst.sources {
-            if let Operand::Reg(reg) = source {
-                *reg = self.place(*reg);
-            }
         }
     }
 }
@@ -156,6 +147,14 @@ pub fn apply(program: &mut Program, assignment: &Assignment) -> Result<(), Diagn
     for block in &mut program.blocks {
         block.phis.clear();
         block.lane_successors.clear();
+        for inst in &mut block.insts {
+            inst.results.iter_mut().for_each(|result| *result = assignment.place(*result));
+            for source in &mut inst.sources {
+                if let Operand::Reg(reg) = source {
+                    *reg = assignment.place(*reg);
+                }
+            }
+        }
     }
     program.scratch_descriptor = program.scratch_descriptor.map(|reg| assignment.place(reg));
     copies::lower(program, assignment);
