@@ -1,8 +1,7 @@
 //! Picks the shortest encoding of each instruction, now that its registers are known.
 
 use crate::amd::isa::{
-    Constant, Flags, Form, Machine, Modifiers, Opcode, Options, OutputScale, Register, Registers,
-    Type, op,
+    Constant, Flags, Form, Machine, Opcode, Options, OutputScale, Register, Registers, Type, op,
 };
 use crate::amd::mir::{Inst, Op, Operand, Program};
 

@@ -146,7 +146,7 @@ impl Found {
     fn move_to(&mut self, segments: &mut Vec<Segment>) {
         self.0.sort_unstable_by_key(|it| it.start);
         self.0.dedup_by(|next, kept| kept.absorb(*next));
-        segments.extend(self.0.drain(..));
+        segments.append(&mut self.0);
     }
 }
 

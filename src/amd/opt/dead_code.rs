@@ -1,7 +1,7 @@
 //! Removes instructions whose results nothing reads, and marks those whose SCC is read.
 
 use crate::amd::isa::Flags;
-use crate::amd::mir::{Inst, Marks, Op, Program, Reg, Temps};
+use crate::amd::mir::{Inst, Marks, Program, Reg, Temps};
 
 /// How many times each word is read.
 pub struct Uses(Vec<u32>);

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::amd::isa::{Class, Constant, Flags, Form, Machine, Modifiers, op};
+use crate::amd::isa::{Class, Constant, Flags, Form, Machine, op};
 use crate::amd::mir::{File, Inst, Op, Operand, Program};
 
 /// The sources to copy, each with the file that it goes to.

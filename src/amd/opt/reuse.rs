@@ -10,7 +10,7 @@ use hashbrown::hash_table::{Entry, HashTable};
 use rustc_hash::FxBuildHasher;
 
 use crate::amd::isa::{Flags, op};
-use crate::amd::mir::{Block, BlockId, File, Inst, Marks, Op, Operand, Program, Temps};
+use crate::amd::mir::{Block, BlockId, File, Inst, Marks, Operand, Program, Temps};
 
 /// How many SGPRs and VGPRs may be filled before one loop.
 const HOISTED_WORDS: [u32; 2] = [32, 24];

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use crate::amd::isa::{Flags, Register, Registers};
-use crate::amd::mir::{BlockId, File, Inst, Op, Operand, Program, Reg};
+use crate::amd::mir::{BlockId, File, Inst, Operand, Program, Reg};
 
 /// A file, which for all registers is [`File::Physical`], and a number in it.
 type Place = (File, u32);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::crowding::Crowding;
 use crate::amd::mir::{
-    Block, BlockId, File, Inst, Liveness, Op, Operand, Program, Reg, Segment, Temps,
+    Block, BlockId, File, Inst, Liveness, Operand, Program, Reg, Segment, Temps,
 };
 
 /// A temporary, with the sources of the phi that defines it.
