@@ -72,13 +72,8 @@ impl Pipeline {
         observers: &mut [&mut dyn Observer],
     ) -> Result<Progress, Vec<Diagnostic>> {
         shader.functions.iter_mut().for_each(|func| _ = func.take_changes());
-        let unseen = SecondaryMap::with_default(vec![
-            Unseen {
-                changes: Changes::all(),
-                since: Moment::default()
-            };
-            self.steps.len()
-        ]);
+        let everything = Unseen { changes: Changes::all(), since: Moment::default() };
+        let unseen = SecondaryMap::with_default(vec![everything; self.steps.len()]);
         let mut runner = Runner {
             pipeline: self,
             shader,
