@@ -58,6 +58,31 @@ fn parts_come_out_in_order_however_they_are_scheduled() {
 }
 
 #[test]
+fn a_part_that_fails_at_any_stage_leaves_its_neighbours_alone() {
+    let faults = [
+        "",
+        "32 %1 = iadd %9, %9",
+        "",
+        "32 %1 = @load_scalar_arg_amd (base=0)",
+        "@no_such_intrinsic",
+    ];
+    let part = |number: usize| {
+        let (fault, padding) = (faults[number % faults.len()], "\n".repeat(1000));
+        let code = format!("32 %0 = load_const ({number})\n@store_ssbo (%0, %0, %0)\n{fault}");
+        format!("shader: compute\nimpl main {{\n{code}{padding}}}\n")
+    };
+    let parts: Vec<String> = (0..100).map(part).collect();
+    let alone = parts.iter().map(|text| nirt(&["-", "--emit=asm"], text));
+    let (compiled, failed): (Vec<_>, Vec<_>) = alone.partition(|it| it.code == 0);
+    assert_eq!((compiled.len(), failed.len()), (40, 60));
+    let together = nirt(&["--split-input-file", "--emit=asm"], parts.join("// -----\n"));
+    let expected: Vec<String> = compiled.into_iter().map(|it| it.stdout).collect();
+    assert!(together.code == 1 && together.stdout == expected.join("// -----\n"));
+    let errors = |text: &str| text.lines().filter(|line| line.starts_with("error")).count();
+    assert_eq!(errors(&together.stderr), failed.iter().map(|it| errors(&it.stderr)).sum());
+}
+
+#[test]
 fn help_is_short_and_has_examples() {
     insta::assert_snapshot!(nirt(&["-h"], "").success());
     let manual = nirt(&["man"], "").success();

@@ -74,7 +74,7 @@ impl BackendArguments {
 }
 
 impl Job<'_> {
-    fn lower<'s>(
+    pub(super) fn lower<'s>(
         &self,
         shader: &'s mut Shader,
         finished: &mut Finished,
@@ -100,10 +100,10 @@ impl Job<'_> {
 
     pub(super) fn compile(
         &self,
-        shader: &mut Shader,
+        lowered: &Lowered,
         finished: &mut Finished,
     ) -> Result<(), Vec<Diagnostic>> {
-        let (backend, lowered) = (&self.arguments.backend, self.lower(shader, finished)?);
+        let backend = &self.arguments.backend;
         let annotation = backend.annotate.then_some(self.source.text.as_str());
         let (out, verifies) = (&mut finished.output, self.arguments.validate_each);
         match backend.stop_after.or((self.arguments.emit == Emit::Mir).then_some(Step::Isel)) {

@@ -8,7 +8,7 @@ mod pipeline;
 mod stage;
 mod watch;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -19,13 +19,15 @@ use crate::diag::{Diagnostic, Source};
 use crate::passes::Registry;
 use crate::syntax::split_parts;
 use backend::BackendArguments;
-use job::{Finished, Job};
+use job::{Finished, Job, run_together};
 pub(super) use pipeline::layout_parser;
 pub(super) use pipeline::{PipelineArguments, flags};
 use watch::WatchArguments;
 
 /// About this much text is worked on at once, so that output streams and memory stays small.
 const BATCH_BYTES: usize = 4 << 20;
+/// Shaders with this much text fit a processor's cache together.
+const GROUP_BYTES: usize = 256 << 10;
 /// For walks of control flow at its deepest.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -177,17 +179,32 @@ fn run_in_order(
     let total: usize = jobs.iter().map(|job| job.part.len()).sum();
     let pool = (jobs.len() > 1 && total > WORTH_THREADS_BYTES).then(|| thread_pool(0).ok());
     let Some(Some(pool)) = pool else { return jobs.iter().try_for_each(|job| take(job.run())) };
+    let threads = pool.current_num_threads();
     while !jobs.is_empty() {
-        let mut bytes = 0;
-        let fits = |job: &&Job| {
-            bytes += job.part.len();
-            bytes <= BATCH_BYTES
-        };
-        let count = jobs.iter().take_while(fits).count().max(pool.current_num_threads());
-        let (batch, rest) = jobs.split_at(count.min(jobs.len()));
-        let results: Vec<Finished> = pool.install(|| batch.par_iter().map(Job::run).collect());
-        results.into_iter().try_for_each(&mut take)?;
-        jobs = rest;
+        let mut batch = take_jobs(&mut jobs, BATCH_BYTES, threads..=usize::MAX);
+        // Each thread gets several groups, so that all have work until the end.
+        let most = batch.len().div_ceil(4 * threads);
+        let mut groups = Vec::new();
+        while !batch.is_empty() {
+            groups.push(take_jobs(&mut batch, GROUP_BYTES, 1..=most));
+        }
+        let results: Vec<_> = pool.install(|| groups.into_par_iter().map(run_together).collect());
+        results.into_iter().flatten().try_for_each(&mut take)?;
     }
     Ok(())
+}
+
+/// Splits off the first jobs, with up to `bytes` of text as far as their `count` allows.
+fn take_jobs<'j, 'a>(
+    jobs: &mut &'j [Job<'a>],
+    bytes: usize,
+    count: RangeInclusive<usize>,
+) -> &'j [Job<'a>] {
+    let mut total = 0;
+    let fits = |job: &&Job| {
+        total += job.part.len();
+        total <= bytes
+    };
+    let count = jobs.iter().take(*count.end()).take_while(fits).count().max(*count.start());
+    jobs.split_off(..count.min(jobs.len())).unwrap_or_default()
 }
