@@ -52,9 +52,11 @@ impl Core<'_, '_> {
             wave.set_scalars(result, self.device.executed_instructions);
             return Ok(());
         };
-        let offset = wave
-            .uniform(offset, Type::B32)
-            .wrapping_add_signed(instruction.modifiers.offset.into());
+        // A constant is signed, and a register is not.
+        let bits = wave.uniform(offset, Type::B32);
+        let offset =
+            if offset.registers().is_some() { bits } else { i64::from(bits as i32) as u64 };
+        let offset = offset.wrapping_add_signed(instruction.modifiers.offset.into());
         let (start, size) = match step.info.sources()[0].ty {
             Type::B64 => (wave.uniform(base, Type::B64), u64::MAX),
             _ => {

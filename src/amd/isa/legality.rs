@@ -95,9 +95,17 @@ impl Instruction {
             (Encoding::Buffer, _) => 0..=4095,
             (Encoding::Global | Encoding::Scratch, _) => info.global_offsets.clone(),
             (Encoding::Flat, _) => info.flat_offsets.clone(),
-            (Encoding::Smem, _) if info.has_scalar_load_sum => info.scalar_load_offsets.clone(),
+            (Encoding::Smem, _) if info.has_scalar_load_sum => self.scalar_offsets(target),
             _ => 0..=0,
         }
+    }
+
+    /// From gfx900 on, a scalar load from an address, but not from a buffer, can reach backwards.
+    fn scalar_offsets(&self, target: Target) -> RangeInclusive<i32> {
+        let (info, base) = (target.info(), self.opcode.info().sources().first());
+        let is_signed = info.has_scalar_load_sum && base.is_some_and(|slot| slot.ty == Type::B64);
+        let last = *info.scalar_load_offsets.end();
+        if is_signed { -last - 1..=last } else { 0..=last }
     }
 
     fn literals(&self) -> impl Iterator<Item = u32> {
@@ -283,11 +291,12 @@ impl Instruction {
                 (address, if base.value == Value::Off { 2 } else { 1 })
             }
             (Encoding::Smem, [_, Operand { value: Value::Constant(offset), .. }]) => {
-                let range = &target.info().scalar_load_offsets;
+                let range = self.scalar_offsets(target);
                 let offset = Constant::bits(*offset, Type::B32) as i32;
                 require!(
                     range.contains(&offset),
-                    "the offset must be from 0 to {:#x}",
+                    "the offset must be from {} to {:#x}",
+                    range.start(),
                     range.end()
                 );
                 return Ok(());
