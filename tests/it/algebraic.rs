@@ -90,6 +90,7 @@ fn a_file_saved_on_windows_reads_the_same() {
     let text = "// Twice.\niadd(a, a)\n    => ishl(a, 1)\n";
     let check = |text: &str| nirt(&["rules", "check", "-"], text).success();
     assert_eq!(check(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), check(text));
+    assert_eq!(check(&text.replace('\n', "\r")), check(text));
 }
 
 /// A straight-line shader whose `undefined` values stand for inputs.

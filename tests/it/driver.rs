@@ -68,8 +68,8 @@ fn a_part_that_fails_at_any_stage_leaves_its_neighbours_alone() {
     ];
     let part = |number: usize| {
         let (fault, padding) = (faults[number % faults.len()], "\n".repeat(1000));
-        let code = format!("32 %0 = load_const ({number})\n@store_ssbo (%0, %0, %0)\n{fault}");
-        format!("shader: compute\nimpl main {{\n{code}{padding}}}\n")
+        let code = format!("64 %0 = load_const ({number})\n@store_global (%0, %0)\n{fault}");
+        format!("shader: compute\nworkgroup_size: 1\nimpl main {{\n{code}{padding}}}\n")
     };
     let parts: Vec<String> = (0..100).map(part).collect();
     let alone = parts.iter().map(|text| nirt(&["-", "--emit=asm"], text));
@@ -79,7 +79,7 @@ fn a_part_that_fails_at_any_stage_leaves_its_neighbours_alone() {
     let expected: Vec<String> = compiled.into_iter().map(|it| it.stdout).collect();
     assert!(together.code == 1 && together.stdout == expected.join("// -----\n"));
     let errors = |text: &str| text.lines().filter(|line| line.starts_with("error")).count();
-    assert_eq!(errors(&together.stderr), failed.iter().map(|it| errors(&it.stderr)).sum());
+    assert_eq!(errors(&together.stderr), failed.iter().map(|it| errors(&it.stderr)).sum::<usize>());
 }
 
 #[test]

@@ -66,6 +66,12 @@ impl<'t> Reader<'t> {
         })
     }
 
+    /// A step from the result of a broken line has no fault of its own.
+    fn skip_if_parent_is_broken(&mut self) {
+        let parent = self.line.srcs.first();
+        self.is_line_broken |= parent.is_some_and(|parent| !self.func.is_placed(parent.value));
+    }
+
     pub fn deref_variable(&mut self, name: Range, pointee: Option<Range>) {
         self.step(|reader| {
             let written = reader.optional_pointee(pointee)?;
@@ -78,6 +84,7 @@ impl<'t> Reader<'t> {
     }
 
     pub fn deref_member(&mut self, name: Range, pointee: Option<Range>) {
+        self.skip_if_parent_is_broken();
         self.step(|reader| {
             let name = reader.text(name);
             let parent = reader.parent(name)?;
@@ -113,6 +120,7 @@ impl<'t> Reader<'t> {
         groups: Option<(Range, Option<Range>)>,
     ) {
         let (first, second) = groups.map_or((None, None), |(first, second)| (Some(first), second));
+        self.skip_if_parent_is_broken();
         self.step(|reader| {
             let keyword = reader.text(keyword);
             let parent = reader.parent(keyword)?;

@@ -65,6 +65,7 @@ pub fn parse_excerpt(text: &str, excerpt: &Excerpt) -> Parsed {
             _ => break,
         };
         reader.syntax_error(unexpected(&reader, found, &expected));
+        reader.guess_result(found.0);
         reader.recover(lexer.abandon_line());
         if reader.has_given_up() {
             break;
@@ -80,7 +81,13 @@ fn unexpected(
     (start, token, end): (u32, Token, u32),
     expected: &[String],
 ) -> Diagnostic {
-    let text = reader.text(Range(start, end)).trim_end_matches(' ');
+    let text = reader.text(Range(start, end));
+    // These took more than their first word.
+    let (token, text) = match (token, text.split_once(' ')) {
+        (Token::Result, Some((size, _))) => (Token::Number, size),
+        (Token::Newline | Token::Comma, Some((first, _))) => (token, first),
+        _ => (token, text),
+    };
     let span = reader.span(Range(start, start + text.len() as u32));
     let found = match token {
         Token::Newline if end as usize >= reader.len() && text.is_empty() => {

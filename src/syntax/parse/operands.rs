@@ -141,14 +141,38 @@ impl Operands<'_> {
 
 /// Results.
 impl<'t> Reader<'t> {
-    /// Takes `32x4 %1 = ` apart.
-    #[inline]
-    pub fn whole_result(&mut self, divergent: Option<bool>, range: Range) {
+    /// The size and the name in `32x4 %1 = `.
+    #[inline(always)]
+    fn parts_of_result(&self, range: Range) -> (Range, Range) {
         let (start, end) = (range.0, range.1 - " = ".len() as u32);
         let bytes = self.bytes(Range(start, end));
         let size = bytes.iter().position(|&byte| byte == b' ').unwrap_or(0) as u32;
         let name = bytes.iter().rposition(|&byte| byte == b'%').unwrap_or(0) as u32;
-        self.modern_result(divergent, Range(start, start + size), Range(start + name, end));
+        (Range(start, start + size), Range(start + name, end))
+    }
+
+    #[inline]
+    pub fn whole_result(&mut self, divergent: Option<bool>, range: Range) {
+        let (size, name) = self.parts_of_result(range);
+        self.modern_result(divergent, size, name);
+    }
+
+    pub fn whole_classic_result(&mut self, vec: Range, range: Range) {
+        let (bits, name) = self.parts_of_result(range);
+        self.classic_result(vec, bits, None, name);
+    }
+
+    /// Finds the name that a line which the grammar refused at `offset` was meant to define.
+    pub(super) fn guess_result(&mut self, offset: u32) {
+        let start = self.text(Range(0, offset)).rfind('\n').map_or(0, |at| at + 1);
+        let line = self.text(Range(start as u32, self.len() as u32)).lines().next();
+        let before_equals = line.and_then(|line| line.split_once('=')).map_or("", |split| split.0);
+        let is_value = |word: &&str| word.starts_with('%') || word.starts_with("ssa_");
+        if let Destination::None = self.line.destination
+            && let Some(name) = before_equals.split_whitespace().next_back().filter(is_value)
+        {
+            (self.line.destination, self.line.shape) = (Destination::Value(name), Shape::WORD);
+        }
     }
 
     #[inline(always)]

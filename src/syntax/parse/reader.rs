@@ -176,14 +176,14 @@ impl<'t> Reader<'t> {
         if self.is_line_broken || self.has_given_up() {
             self.is_line_broken = true;
         } else if let Err(error) = action(self) {
-            self.break_line(error);
+            self.break_line(*error);
         }
     }
 
     #[cold]
-    fn break_line(&mut self, error: Failure) {
+    fn break_line(&mut self, error: Diagnostic) {
         self.is_line_broken = true;
-        self.report(*error);
+        self.report(error);
     }
 
     /// Runs a statement that is one action.
