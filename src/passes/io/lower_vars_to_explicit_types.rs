@@ -108,7 +108,8 @@ pub(super) fn arrange(
             if variable.location == Location::None {
                 (variable.location, is_moved) = (Location::Unassigned, true);
             }
-            arranged.placed += usize::from(is_moved);
+            // Only a declaration can show the offset.
+            arranged.placed += usize::from(is_moved && variable.is_declared);
         }
         if size > memory_size(globals, memory) {
             match memory {

@@ -85,7 +85,10 @@ fn write_parentheses(globals: &Globals, variable: &Variable, out: &mut String) {
 pub fn write_variable(globals: &Globals, var: Var, out: &mut String) {
     let (variable, names) = (&globals.variables[var], &globals.names);
     out.push_str("decl_var ");
-    out.extend((variable.flags - VarFlags::COMPACT).words().flat_map(|word| [word, " "]));
+    // Without parentheses before it, a last `compact` would be read as the name.
+    let has_parentheses = variable.location != Location::None;
+    let trailing = if has_parentheses { VarFlags::COMPACT } else { VarFlags::empty() };
+    out.extend((variable.flags - trailing).words().flat_map(|word| [word, " "]));
     (variable.mode - Modes::TEMP).write_words(out, "|");
     out.extend([" ", variable.interpolation.name(), " "]);
     write_access(out, variable.access, globals.dialect);
@@ -98,7 +101,7 @@ pub fn write_variable(globals: &Globals, var: Var, out: &mut String) {
     globals.types.write_name(variable.ty, out);
     out.extend([" ", &names[variable.name]]);
     write_parentheses(globals, variable, out);
-    if variable.flags.contains(VarFlags::COMPACT) {
+    if variable.flags.intersects(trailing) {
         out.push_str(" compact");
     }
     write_setting(out, " set=", variable.descriptor_set);

@@ -25,6 +25,20 @@ fn write_seeds() {
     std::process::exit(0);
 }
 
+/// Gives libFuzzer's handler a stack of its own, so that it can save an input that overflows ours.
+fn prepare_for_overflow() {
+    let stack = Vec::leak(vec![0u8; 1 << 20]);
+    let stack =
+        libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
+    // SAFETY: the stack is never freed, and zeroes stand for the default action. libFuzzer keeps
+    // the flag when it sets its own.
+    unsafe {
+        let action = libc::sigaction { sa_flags: libc::SA_ONSTACK, ..std::mem::zeroed() };
+        libc::sigaltstack(&stack, std::ptr::null_mut());
+        libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
+    }
+}
+
 fn edit(input: &[u8], donor: &[u8], rng: &mut Rng) -> String {
     mutate::mutate(&String::from_utf8_lossy(input), &String::from_utf8_lossy(donor), rng)
 }
@@ -36,7 +50,13 @@ fn store(text: &str, buffer: &mut [u8]) -> usize {
     size
 }
 
-fuzz_target!(init: write_seeds(), |input: &[u8]| (TARGET.run)(&String::from_utf8_lossy(input)));
+fuzz_target!(
+    init: {
+        write_seeds();
+        prepare_for_overflow();
+    },
+    |input: &[u8]| (TARGET.run)(&String::from_utf8_lossy(input))
+);
 
 fuzz_mutator!(|buffer: &mut [u8], size: usize, max_size: usize, seed: u32| {
     let mut rng = Rng::with_seed(seed.into());
