@@ -102,3 +102,13 @@ fn nesting_has_a_limit() {
             .contains("nests more than 512 deep")
     );
 }
+
+#[test]
+fn any_kind_of_space_may_indent_a_line() {
+    let text =
+        "shader: compute\nstruct S {\nuint m;\n}\ndecl_var shared S s\nimpl main {\n@nop\n}\n";
+    let print = |text: &str| nirt(&["-"], text).success();
+    for space in ["\t", "\r", "\x0c", " \x0c "] {
+        assert_eq!(print(&text.replace('\n', &format!("\n{space}"))), print(text));
+    }
+}

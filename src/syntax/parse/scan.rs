@@ -21,7 +21,7 @@ pub fn line_length(text: &[u8]) -> usize {
 }
 
 pub fn leading_spaces(text: &[u8]) -> usize {
-    text.iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count()
+    text.iter().take_while(|&&byte| byte.is_ascii_whitespace() && byte != b'\n').count()
 }
 
 /// Where the `)` is that closes a `(` just before `text`, on the same line.
