@@ -25,7 +25,7 @@ impl fmt::Display for Cost {
 /// The cheapest of several runs of a command, or `None` if it fails.
 pub fn measure(words: &[&str], folder: &Path) -> Option<Cost> {
     let first = measure_once(words, folder)?;
-    let repeats = ((0.3 / first.seconds) as usize).min(20);
+    let repeats = ((4.0 / first.seconds) as usize).min(20);
     let cheaper = |a: Cost, b: Cost| if b.seconds < a.seconds { b } else { a };
     Some((0..repeats).filter_map(|_| measure_once(words, folder)).fold(first, cheaper))
 }
