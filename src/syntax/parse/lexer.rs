@@ -296,7 +296,11 @@ impl<'t> Lexer<'t> {
             Next::Token => self.token(),
             Next::FunctionName => {
                 let word = rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
-                let name = word.strip_suffix(b"{").or(word.strip_suffix(b"()")).unwrap_or(word);
+                let name = match word {
+                    // The parameters of a function whose name is empty.
+                    [b'(', b'0'..=b'9', ..] => &[],
+                    _ => word.strip_suffix(b"{").or(word.strip_suffix(b"()")).unwrap_or(word),
+                };
                 self.next = if self.line == Line::Call { Next::Argument } else { Next::Token };
                 self.take(Token::Text, name.len())
             }
